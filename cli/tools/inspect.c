@@ -1,4 +1,5 @@
 /* inspect.c - `mrjob inspect`. Files with the same description share one report. */
+#include "base/escape.h"
 #include "cli/tools/tools.h"
 
 #include <inttypes.h>
@@ -79,13 +80,12 @@ static void append_json(report *out, mr_value value)
  * of ours. */
 static void append_visibly(mr_buffer *out, const char *text)
 {
-    for (; *text; text++) {
-        if (*text == '\n')
-            mr_buffer_printf(out, "\n%14s", "");
-        else if (((unsigned char)*text < ' ' && *text != '\t') || *text == 0x7f)
-            mr_buffer_printf(out, "\\x%02x", (unsigned)*text);
-        else
-            mr_buffer_push(out, *text);
+    for (size_t size;; text += size + 1) {
+        size = strcspn(text, "\n");
+        escape_lines(out, text, size);
+        if (!text[size])
+            return;
+        mr_buffer_printf(out, "\n%14s", "");
     }
 }
 

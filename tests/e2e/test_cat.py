@@ -169,7 +169,7 @@ def test_inspect_sums_the_files_that_are_alike(mrjob):
 
 def test_inspect_shows_control_characters_in_metadata(mrjob):
     mrjob.write(
-        "in", header(metadata=[("note", "\x1b[2J\nrecords: 9")]) + record(text(""), text(""))
+        "in", header(metadata=[("note", "\x1b[2J\x9b\nrecords: 9")]) + record(text(""), text(""))
     )
     shown = mrjob("inspect", "in").stdout
-    assert b"\\x1b[2J" in shown and b"\x1b" not in shown and b"\nrecords: 9" not in shown
+    assert b"\\x1b[2J\\xc2\\x9b" in shown and b"\x1b" not in shown and b"\nrecords: 9" not in shown
