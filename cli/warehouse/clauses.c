@@ -111,6 +111,12 @@ static void pass_constraint(parser *p)
     }
 }
 
+/* Hive stores a plain name without its backquotes. */
+static const char *field_name_text(query *q, const char *name)
+{
+    return name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] ? backquoted(q, name) : name;
+}
+
 catalog_column *parse_column(parser *p)
 {
     query *q = p->q;
@@ -121,8 +127,12 @@ catalog_column *parse_column(parser *p)
     read->type = type_name(q, schema, own);
     /* A schema spells a nested char or varchar as string, so keep the type's own text for Hive. */
     list typed = {0};
-    for (const token *each = first; each < p->next; each++)
-        list_add(q, &typed, lower_case(q, each->text));
+    for (const token *each = first; each < p->next; each++) {
+        if (each > first && each->kind == TOKEN_WORD && each[-1].kind == TOKEN_WORD)
+            list_add(q, &typed, " ");
+        const char *word = lower_case(q, each->text);
+        list_add(q, &typed, each->kind == TOKEN_BACKQUOTED ? field_name_text(q, word) : word);
+    }
     if (schema->id >= MR_SCHEMA_ARRAY && strstr(query_join(q, typed, ""), "char("))
         read->type = query_join(q, typed, "");
     pass_constraint(p);

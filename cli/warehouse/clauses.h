@@ -22,9 +22,9 @@ catalog_column *parse_column(parser *p);
 list parse_columns(parser *p);
 /* What follows CLUSTERED BY. */
 void parse_buckets(parser *p, storage_descriptor *storage);
-/* What follows STORED AS. */
 /* Passes SKEWED BY, if it is next. It only tunes Hive, so nothing of it is kept. */
 bool accept_skew(parser *p, list columns);
+/* What follows STORED AS. */
 void parse_file_format(parser *p, storage_descriptor *storage);
 /* ROW FORMAT and STORED AS or BY, each if it is next. */
 void parse_storage(parser *p, catalog_table *of);

@@ -2,15 +2,16 @@
 #include "cli/warehouse/statements.h"
 #include "cli/warehouse/storage.h"
 
-static const char *format_of_name(const char *name)
+static const char *format_of_name(query *q, const char *name)
 {
-    static const char *const formats[][2] = {{".parquet", "PARQUET"},
-                                             {".orc", "ORC"},
-                                             {".avro", "AVRO"},
-                                             {".jsonl", "JSONFILE"},
-                                             {".ndjson", "JSONFILE"}};
+    static const char *const formats[][2] = {{".parquet.", "PARQUET"},
+                                             {".orc.", "ORC"},
+                                             {".avro.", "AVRO"},
+                                             {".jsonl.", "JSONFILE"},
+                                             {".ndjson.", "JSONFILE"}};
+    const char *dotted = query_format(q, "%s.", name);
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (strstr(name, formats[i][0]))
+        if (strstr(dotted, formats[i][0]))
             return formats[i][1];
     return NULL;
 }
@@ -22,7 +23,7 @@ void infer_table(query *q, position place, catalog_table *of, bool knows_format)
     if (!files.count)
         return;
     const char *first = ((const listed_file *)files.items[0])->path;
-    const char *format = format_of_name(basename(first));
+    const char *format = format_of_name(q, basename(first));
     if (!knows_format && format)
         storage_stored_as(q, place, format, &of->storage);
     /* Hive reads text by other rules than those by which its types would be inferred. */

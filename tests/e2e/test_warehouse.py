@@ -216,6 +216,16 @@ def test_renaming_moves_a_managed_table_s_files(wh):
     assert wh("DESCRIBE d.u")[:2] == ["name string it's", "day string"]
 
 
+def test_a_nested_varchar_keeps_the_rest_of_its_type(wh):
+    declared = "struct<`a b`:varchar(3),c:timestamp with local time zone>"
+    assert wh(f"CREATE TABLE t (s {declared}); DESCRIBE t") == [f"s {declared}"]
+
+
+def test_a_tables_format_is_inferred_from_a_whole_extension(wh, mrjob):
+    mrjob.write("trees/a.orchard.jsonl", '{"n": 1}\n')
+    assert wh("CREATE EXTERNAL TABLE t LOCATION 'trees'; SELECT n FROM t") == ["1"]
+
+
 def test_show_create_table_makes_the_table_again(wh):
     wh(r"""CREATE EXTERNAL TABLE t (`a b` struct<x:varchar(2)> COMMENT 'x;\'', n INTEGER,
             PRIMARY KEY (n) DISABLE NOVALIDATE) COMMENT 'c' PARTITIONED BY (day date)
