@@ -1,4 +1,6 @@
 /* schema_files.c - .pig_schema, which has a relation's schema as JSON, and .pig_header. */
+#include "base/escape.h"
+#include "base/scoped.h"
 #include "cli/pig/storage.h"
 
 #define SCHEMA_FILE ".pig_schema"
@@ -94,17 +96,11 @@ static int number_of(query *q, const pig_field *type)
     return pig_is_bag(type) ? BAG : pig_is_tuple(type) ? TUPLE : MAP;
 }
 
-/* A name has no character that JSON escapes, unless it came from a file's column. */
 static const char *quoted(query *q, const char *name)
 {
-    list pieces = LIST(q, "\"");
-    for (; *name; name++)
-        list_add(
-            q, &pieces,
-            query_format(q, (unsigned char)*name < ' ' || strchr("\"\\", *name) ? "\\u%04x" : "%c",
-                         *name));
-    list_add(q, &pieces, "\"");
-    return query_join(q, pieces, "");
+    SCOPED(mr_buffer_free) mr_buffer json = {0};
+    escape_json(&json, name);
+    return query_string(q, json.data, json.size);
 }
 
 static const char *json_of(query *q, list fields)

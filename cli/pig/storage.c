@@ -257,7 +257,7 @@ pig_rows load_rows(session *self, query *q, const pig_statement *load, bool is_c
     }
     first.plan = pig_union_of(q, load->place, plans);
     first.fields =
-        pig_with_values(q, first.fields, pig_column_values(q, first.plan->columns, load->place));
+        pig_with_values(q, first.fields, column_values(q, first.plan->columns, load->place));
     return first;
 }
 

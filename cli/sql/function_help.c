@@ -2,7 +2,6 @@
 #include "cli/sql/printer.h"
 #include "cli/sql/session.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -63,9 +62,7 @@ int run_describe_function(session *self, parser *p)
         parser_fail(p, "a function's name");
     const token *wanted = p->next++;
     expect_end(p);
-    char *name = query_format(q, "%s", wanted->text);
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    char *name = lower_case(q, wanted->text);
     const function *found = function_named(name);
     if (!found && q->find_user_function)
         found = q->find_user_function(q, name);

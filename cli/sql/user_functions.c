@@ -9,7 +9,6 @@
 #include "context/settings.h"
 #include "io/paths.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 
 /* The name of a function's library in the cache. */
@@ -152,14 +151,6 @@ static char *library_with(query *q, const token *file, const char *symbol)
     return library;
 }
 
-static const char *parse_function_name(parser *p)
-{
-    char *name = query_format(p->q, "%s", parse_name(p));
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return name;
-}
-
 const function *find_user_function(query *q, const char *name)
 {
     const string_entry *entry =
@@ -183,7 +174,7 @@ int run_create_function(session *self, parser *p)
 {
     query *q = p->q;
     position place = p->next->place;
-    const char *name = parse_function_name(p);
+    const char *name = lower_case(p->q, parse_name(p));
     if (function_named(name))
         query_fail(q, place, "%s is a built-in function; choose another name", name);
     parser_expect(p, "AS");
@@ -226,7 +217,7 @@ int run_drop_function(session *self, parser *p)
 {
     bool may_be_missing = parser_accept(p, "IF EXISTS");
     position place = p->next->place;
-    const char *name = parse_function_name(p);
+    const char *name = lower_case(p->q, parse_name(p));
     expect_end(p);
     string_entry *entry = string_map_find(&self->functions, name, strlen(name));
     if (entry && entry->item) {

@@ -41,10 +41,8 @@ list avro_columns(const known_storage *self, const char *schema)
         storage_refuse(self, "has an Avro schema that is not a record");
     list columns = {0};
     for (size_t i = 0; i < record->count; i++) {
-        char *name = query_format(q, "%s", record->names[i]);
+        char *name = lower_case(q, record->names[i]);
         char *text = query_format(q, "%s", record->children[i]->text);
-        for (char *at = name; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
         /* Avro's instants are Hive's plain timestamps. */
         for (char *at = text; (at = strstr(at, ZONED));)
             memmove(at, at + strlen(ZONED), strlen(at + strlen(ZONED)) + 1);

@@ -5,6 +5,7 @@
 #include "cli/warehouse/pruning.h"
 
 #include "cli/warehouse/partitions.h"
+#include "query/functions/table.h"
 #include "query/planner/conditions.h"
 
 /* Listing fewer partitions costs less than that query does. */
@@ -19,22 +20,14 @@ typedef struct evaluator {
 
 static bool value_of(evaluator *self, const expression *of, mr_value *value);
 
-static bool is_number_schema(const mr_schema *schema)
-{
-    return (schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_DOUBLE) ||
-           schema->id == MR_SCHEMA_DECIMAL;
-}
-
 /* For these, the SDK's exact cast gives what Hive's does, where it succeeds. */
 static bool cast_value(evaluator *self, const expression *cast, mr_value *value)
 {
     const expression *from = cast->arguments.items[0];
     const bool is_text = from->schema->id == MR_SCHEMA_STRING;
-    const bool is_exact = is_number_schema(from->schema) && from->schema->id != MR_SCHEMA_FLOAT &&
-                          from->schema->id != MR_SCHEMA_DOUBLE;
-    const bool agrees = is_number_schema(cast->schema)
-                            ? is_text || is_exact
-                            : is_text && cast->schema->id == MR_SCHEMA_DATE;
+    const bool is_exact = is_number(from->schema) && !is_real(from->schema);
+    const bool agrees = is_number(cast->schema) ? is_text || is_exact
+                                                : is_text && cast->schema->id == MR_SCHEMA_DATE;
     return agrees && value_of(self, from, value) &&
            !mr_cast(self->q->task, cast->schema, value, &self->q->memory);
 }

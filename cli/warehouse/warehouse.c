@@ -5,7 +5,6 @@
 #include "cli/warehouse/journal.h"
 #include "cli/warehouse/staging.h"
 
-#include <ctype.h>
 #include <unistd.h>
 
 /* No table or database can have this name. */
@@ -156,14 +155,6 @@ const char *current_database(const query *q)
     const char *name = owner->warehouse ? owner->warehouse->view_database : NULL;
     name = name ? name : owner->database;
     return name ? name : "default";
-}
-
-char *lower_case(query *q, const char *string)
-{
-    char *copy = query_format(q, "%s", string);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
 }
 
 table_name table_name_of(query *q, position place, const char *string)

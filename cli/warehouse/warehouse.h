@@ -52,7 +52,6 @@ catalog *catalog_of(query *q, const catalog_table *of);
 const char *warehouse_setting(query *q, const char *name);
 const char *user_name(query *q);
 const char *current_database(const query *q);
-char *lower_case(query *q, const char *string);
 /* From "table" or "database.table". */
 table_name table_name_of(query *q, position place, const char *string);
 /* Refuses a new name that could not be a folder's. `what` is "table" or "database". */

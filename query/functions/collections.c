@@ -1,8 +1,6 @@
 /* collections.c - the functions of arrays, maps and structs. */
 #include "query/functions/table.h"
 
-#include <ctype.h>
-
 /* The common type of every `step`th argument from `first`. With none, Hive takes string. */
 static const mr_schema *cast_parts(query *q, expression *call, size_t first, size_t step)
 {
@@ -48,10 +46,8 @@ static void struct_types(query *q, expression *call)
     const mr_schema **fields = query_alloc(q, count * sizeof *fields);
     list values = {0};
     for (size_t i = 0; i < count; i++) {
-        char *name = step == 2 ? query_format(q, "%s", field_name(q, call, 2 * i))
+        char *name = step == 2 ? lower_case(q, field_name(q, call, 2 * i))
                                : query_format(q, "col%zu", i + 1);
-        for (char *at = name; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
         names[i] = name;
         const expression *value = argument_of(call, step * i + step - 1);
         fields[i] = value->schema;

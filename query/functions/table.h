@@ -69,6 +69,7 @@ static inline const expression *argument_of(const expression *call, size_t index
 
 const mr_schema *simple_schema(query *q, mr_schema_id id);
 bool is_whole(const mr_schema *schema);
+bool is_real(const mr_schema *schema);
 bool is_number(const mr_schema *schema);
 bool is_time(const mr_schema *schema);
 /* The decimal that holds every value of an exact type. */

@@ -11,7 +11,7 @@ bool is_whole(const mr_schema *schema)
     return schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_BIGINT;
 }
 
-static bool is_real(const mr_schema *schema)
+bool is_real(const mr_schema *schema)
 {
     return schema->id == MR_SCHEMA_FLOAT || schema->id == MR_SCHEMA_DOUBLE;
 }

@@ -184,15 +184,55 @@ const pig_field *pig_known(query *q, position place, const pig_field *field)
                : pig_with_value(q, type, pig_convert(q, place, field->value, type->schema));
 }
 
+/* The schema with a long in place of each float and double. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the schema */
+static const mr_schema *key_schema(query *q, const mr_schema *schema)
+{
+    list parts = {0};
+    for (size_t i = 0; i < schema->count; i++)
+        list_add(q, &parts, key_schema(q, schema->children[i]));
+    switch (schema->id) {
+    case MR_SCHEMA_ARRAY:
+        return mr_schema_array(q->task, pig_at(parts, 0));
+    case MR_SCHEMA_MAP:
+        return mr_schema_map(q->task, pig_at(parts, 0), pig_at(parts, 1));
+    case MR_SCHEMA_STRUCT:
+        return mr_schema_struct(q->task, schema->names, (const mr_schema *const *)parts.items,
+                                parts.count);
+    default:
+        return is_real(schema) ? simple_schema(q, MR_SCHEMA_BIGINT) : schema;
+    }
+}
+
 const expression *pig_key(query *q, const expression *value)
 {
     if (pig_is_bigdecimal(value->schema))
         return pig_call(q, value->place, "pig_bigdecimal_key($0)",
                         simple_schema(q, MR_SCHEMA_BINARY), LIST(q, value));
-    return pig_has_bigdecimal(value->schema)
-               ? pig_call(q, value->place, "pig_without_scales($s, $0)", value->schema,
-                          LIST(q, value))
-               : value;
+    const mr_schema *key = key_schema(q, value->schema);
+    if (key == value->schema && !pig_has_bigdecimal(key))
+        return value;
+    return pig_call(q, value->place,
+                    is_real(value->schema) ? "pig_real_key($0, false)"
+                                           : "pig_nested_key($s, $0, $r)",
+                    key, LIST(q, value));
+}
+
+const expression *pig_except(query *q, position place, const expression *array,
+                             const expression *others)
+{
+    return pig_call(q, place, "?$0.tag ? sql_array_filter($s, $0, $t, $1, $2, false) : $0",
+                    array->schema,
+                    LIST(q, array, pig_key(q, array),
+                         pig_key(q, others ? others : pig_null(q, array->schema))));
+}
+
+list pig_keys(query *q, list values)
+{
+    list keys = {0};
+    EACH(const expression, each, values)
+        list_add(q, &keys, pig_key(q, each));
+    return keys;
 }
 
 list pig_values(query *q, list fields)

@@ -18,7 +18,7 @@ static pig_grouped *bind_input(pig_binder *binder, const pig_statement *user,
     EACH(const pig_field, key, keys) {
         if (pig_is_bag(key) || strstr(key->schema->text, "map<"))
             query_fail(q, user->place, "a bag or a map cannot be a key");
-        list_add(q, &made->keys, pig_settled(q, user->place, key));
+        list_add(q, &made->keys, pig_materialize(q, user->place, key));
     }
     if (!keys.count && user->kind == PIG_GROUP)
         list_add(q, &made->keys,
@@ -35,7 +35,7 @@ static list bind_inputs(pig_binder *binder, const pig_statement *user)
     EACH(const pig_input, input, user->inputs) {
         EACH(const pig_grouped, earlier, inputs)
             if (user->kind != PIG_UNION && strcmp(earlier->name, input->name) == 0 &&
-                *input->name != '1')
+                strcmp(input->name, PIG_NO_ALIAS) != 0)
                 query_fail(q, user->place,
                            "%s is here twice; copy it, as in B = FOREACH %s GENERATE *",
                            input->name, input->name);
@@ -199,7 +199,7 @@ pig_rows pig_bind_union(pig_binder *binder, const pig_statement *all)
         list_add(q, &plans, pig_define_all(q, input->rows.plan, &values));
     }
     united.plan = pig_union_of(q, place, plans);
-    united.fields = pig_with_values(q, types, pig_column_values(q, united.plan->columns, place));
+    united.fields = pig_with_values(q, types, column_values(q, united.plan->columns, place));
     return united;
 }
 
@@ -277,7 +277,7 @@ pig_rows pig_bind_cube(pig_binder *binder, const pig_statement *cube, pig_rows r
     pig_grouped input = {{.plan = rows.plan}, .name = "cube"};
     EACH(const pig_field, each, dimensions)
         list_add(q, &input.keys,
-                 dimension_in(q, place, pig_settled(q, place, each), set, input.keys.count));
+                 dimension_in(q, place, pig_materialize(q, place, each), set, input.keys.count));
     list_add_all(q, &input.rows.fields, input.keys);
     EACH(const pig_field, field, rows.fields) {
         bool is_dimension = false;

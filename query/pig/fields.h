@@ -108,8 +108,13 @@ const pig_field *pig_cast(query *q, position place, const pig_field *from, const
 
 /* The field, as a value of its pig_known_type. */
 const pig_field *pig_known(query *q, position place, const pig_field *field);
-/* What to compare in place of a value, so that the scales of bigdecimals do not count. */
+/* What to compare in place of a value, so that 1.5 equals the bigdecimal 1.50, and -0.0 is below
+ * 0.0 as in Java. */
 const expression *pig_key(query *q, const expression *value);
+list pig_keys(query *q, list values);
+/* The distinct items of an array that `others`, which may be NULL, does not have. */
+const expression *pig_except(query *q, position place, const expression *array,
+                             const expression *others);
 
 const pig_field *pig_make_tuple(query *q, position place, list fields);
 /* One open tuple from fields, with the items of each that `is_spliced` in its place. */

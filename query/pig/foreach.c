@@ -18,7 +18,7 @@ static const pig_field *bind_cross(const pig_scope *scope, const pig_statement *
     const pig_field *type = NULL;
     list fields = {0};
     for (size_t i = 0; i < cross->inputs.count; i++) {
-        const pig_field *bag = pig_settled(q, cross->place, bind_bag(scope, cross, i));
+        const pig_field *bag = pig_materialize(q, cross->place, bind_bag(scope, cross, i));
         if (!pig_is_bag(bag) || pig_is_open(pig_part(bag, 0)))
             query_fail(q, cross->place, "a nested CROSS takes bags that have schemas");
         list_add_all(q, &fields, pig_prefixed(q, bag->name, pig_part(bag, 0)->parts));
@@ -72,7 +72,7 @@ static list flattened_types(query *q, const pig_field *whole)
 static const pig_field *join_bags(pig_cursor at, const pig_field *inner)
 {
     query *q = at.q;
-    const pig_field *bags = pig_settled(q, at.place, pig_map_bag(at, LIST(q, inner), NULL));
+    const pig_field *bags = pig_materialize(q, at.place, pig_map_bag(at, LIST(q, inner), NULL));
     return pig_with_value(
         q, inner,
         pig_call(q, at.place, "pig_join_bags($r, $s, $0)", inner->schema, LIST(q, bags->value)));
@@ -90,7 +90,7 @@ static const pig_field *bind_inner_foreach(pig_scope *scope, pig_cursor at,
         position place = item->term->place;
         generated *made = bind_item(scope, item);
         if (made->gives_rows) {
-            const pig_field *whole = pig_settled(q, place, made->fields.items[0]);
+            const pig_field *whole = pig_materialize(q, place, made->fields.items[0]);
             list types = flattened_types(q, whole);
             const pig_field *bag = pig_bag_type(q, pig_tuple_type(q, types));
             pig_cursor rows =
@@ -163,7 +163,7 @@ static void leave_group(query *q, pig_rows *rows, list all)
         is_first &= !each->gives_rows && !streamed;
         EACH(const pig_field, field, each->fields)
             list_add(q, &rows->fields,
-                     field->view ? pig_settled(q, each->item->term->place, field) : field);
+                     field->view ? pig_materialize(q, each->item->term->place, field) : field);
     }
     pig_end_group(rows, streamed);
     void **next = rows->fields.items;
@@ -199,7 +199,7 @@ pig_rows pig_bind_foreach(pig_binder *binder, const pig_statement *foreach, pig_
             each->fields = flatten_rows(q, place, &rows, each->fields.items[0]);
         list declared = pig_declare(q, place, each->fields, each->item->schema);
         EACH(const pig_field, field, declared)
-            list_add(q, &fields, field->view ? field : pig_settled(q, place, field));
+            list_add(q, &fields, field->view ? field : pig_materialize(q, place, field));
     }
     pig_set_fields(q, foreach->place, &rows, fields);
     return rows;

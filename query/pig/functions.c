@@ -208,8 +208,7 @@ static const pig_field *make_map_side(const call *self)
         q, self->place, gives_keys ? "sql_map_keys($s, $0, $r)" : "sql_map_values($s, $0, $r)",
         mr_schema_array(q->task, type->schema), LIST(q, map->value));
     if (strcmp(self->name, "VALUESET") == 0)
-        items =
-            pig_call(q, self->place, "sql_array_distinct($s, $0)", items->schema, LIST(q, items));
+        items = pig_except(q, self->place, items, NULL);
     const column *each = column_new(q, "item", type->schema);
     const pig_field *item = pig_with_value(q, type, expression_of_column(q, each, self->place));
     return pig_with_value(q, bag_of(q, type),
@@ -258,8 +257,11 @@ static const pig_field *make_difference(const call *self)
             bag == type ? "?($0.tag ? $0 : sql_make($r, &$0, 0))" : "?sql_make($r, $*)";
         list_add(q, &values, run(self, bag, c_call, LIST(q, item))->value);
     }
-    return run(self, bag, is_diff ? "pig_difference($s, $0, $1)" : "sql_array_except($s, $0, $1)",
-               values);
+    const expression *only_first = pig_except(q, self->place, values.items[0], values.items[1]);
+    if (!is_diff)
+        return pig_with_value(q, pig_named(q, bag, NULL), only_first);
+    return run(self, bag, "sql_array_concat($s, $0, $1)",
+               LIST(q, only_first, pig_except(q, self->place, values.items[1], values.items[0])));
 }
 
 /* COR and COV: a tuple for each pair of the bags. */

@@ -53,22 +53,6 @@ static list order_or_input(const pig_group *group, list order)
     return full;
 }
 
-/* A window ties -0.0 with 0.0, but Java puts it first. */
-static list with_signs_of_zeros(query *q, list order)
-{
-    list full = {0};
-    EACH(const sort_key, key, order) {
-        list_add(q, &full, key);
-        if (key->value->schema->id == MR_SCHEMA_FLOAT || key->value->schema->id == MR_SCHEMA_DOUBLE)
-            list_add(q, &full,
-                     NEW(q, sort_key,
-                         pig_call(q, key->value->place, "mr_bool($0.integer != INT64_MIN)",
-                                  simple_schema(q, MR_SCHEMA_BOOLEAN), LIST(q, key->value)),
-                         key->descending, key->nulls_first));
-    }
-    return full;
-}
-
 static const expression *lower_column(query *q, void *context, const expression *found)
 {
     pig_group *group = context;
@@ -113,7 +97,7 @@ static pig_view *keep_first(const pig_view *view, position place, list alike,
         list_add(q, &partition, view->condition);
     list_add_all(q, &partition, alike);
     *number = pig_add_window(q, &group->rows, make_call(q, place, "row_number", (list){0}),
-                             partition, order_or_input(group, with_signs_of_zeros(q, view->order)));
+                             partition, order_or_input(group, view->order));
     column_set_add(q, &group->numbers, (*number)->column);
     group->is_reordered = true;
     return NEW(q, pig_view, group, view->fields,
@@ -125,7 +109,7 @@ const pig_view *pig_plain_view(const pig_view *view, position place)
 {
     query *q = view->group->q;
     const expression *number;
-    return view->is_distinct ? keep_first(view, place, pig_values(q, view->fields),
+    return view->is_distinct ? keep_first(view, place, pig_keys(q, pig_values(q, view->fields)),
                                           expression_of_value(q, mr_int(1), place), &number)
                              : view;
 }
@@ -163,7 +147,7 @@ static list add_keys(pig_group *group, list values)
 list pig_join_to_groups(pig_group *group, relation *scalar)
 {
     group->rows = relation_join(group->q, JOIN_SINGLE, group->rows, scalar, NULL);
-    return add_keys(group, pig_column_values(group->q, scalar->columns, scalar->place));
+    return add_keys(group, column_values(group->q, scalar->columns, scalar->place));
 }
 
 static void sort_each_group(pig_group *group, list order)
@@ -293,7 +277,7 @@ pig_rows pig_group_rows(query *q, position place, list inputs)
 {
     pig_group *group = NEW(q, pig_group, q, place, .rows = unite(q, place, inputs));
     list types = ((const pig_grouped *)inputs.items[0])->keys;
-    list columns = pig_column_values(q, group->rows->columns, place);
+    list columns = column_values(q, group->rows->columns, place);
     const expression *side = columns.items[types.count];
     group->partition = list_from(q, (const void *const *)columns.items, types.count);
     for (size_t i = 0; i < types.count; i++)

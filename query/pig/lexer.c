@@ -1,5 +1,7 @@
 #include "query/pig/lexer.h"
 
+#include "query/plan/java_escapes.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -64,32 +66,18 @@ static const char *past_mark(const char *at, int *scope)
     return end + (*end == *PIG_SCOPE_MARK);
 }
 
-static size_t put_character(char *out, unsigned code)
-{
-    if (code < 0x80)
-        return *out = (char)code, 1;
-    size_t size = code < 0x800 ? 2 : 3;
-    out[0] = (char)(size == 2 ? 0xc0 | code >> 6 : 0xe0 | code >> 12);
-    for (size_t i = 1; i < size; i++)
-        out[i] = (char)(0x80 | (code >> 6 * (size - 1 - i) & 63));
-    return size;
-}
-
-/* Takes what follows a backslash in a string. */
-static size_t unescape(const pig_lexer *self, const char **at, char *out)
+/* Undoes the escape after a backslash, and moves both pointers past it. */
+static void unescape(const pig_lexer *self, const char **from, char **to)
 {
     static const char letters[] = "tnrbf\\'\"";
     static const char meanings[] = "\t\n\r\b\f\\'\"";
-    const char *letter = strchr(letters, **at);
-    if (letter) {
-        ++*at;
-        return *out = meanings[letter - letters], 1;
-    }
-    if (**at != 'u' || strspn(*at + 1, "0123456789abcdefABCDEF") < 4)
+    if (unescape_unicode(from, to))
+        return;
+    const char *letter = strchr(letters, *(*from)++);
+    if (!letter)
         query_fail(self->q, self->place,
                    "this string has an unknown escape; write \\\\ for a backslash");
-    *at += 5;
-    return put_character(out, (unsigned)strtoul(query_string(self->q, *at - 4, 4), NULL, 16));
+    *(*to)++ = meanings[letter - letters];
 }
 
 static void copy_text(const pig_lexer *self, const char *at, const char *end, pig_token *token)
@@ -101,7 +89,7 @@ static void copy_text(const pig_lexer *self, const char *at, const char *end, pi
             at = past_mark(at, &token->scope);
         } else if (*at == '\\' && token->kind == PIG_STRING) {
             at++;
-            text += unescape(self, &at, text);
+            unescape(self, &at, &text);
         } else {
             *text++ = *at++;
         }

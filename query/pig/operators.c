@@ -2,6 +2,8 @@
 #include "base/words.h"
 #include "query/pig/scope.h"
 
+#include <math.h>
+
 /* Gives the values of the operands from `first` on, all of one type. */
 static list bind_alike(const pig_scope *scope, const pig_term *term, size_t first,
                        const pig_field **type)
@@ -57,7 +59,11 @@ static const expression *bind_comparison(const pig_scope *scope, const pig_term 
         (!is_equality && (!pig_is_scalar(type->schema) || pig_is(type, MR_SCHEMA_BOOLEAN))))
         query_fail(q, term->place, "%s cannot compare values of type %.100s", term->name,
                    pig_type_text(q, type));
-    for (size_t i = 0; i < values.count; i++)
+    /* Only two zeros compare otherwise than in SQL, and a scan can test a plain column early. */
+    bool needs_keys = true;
+    EACH(const expression, each, values)
+        needs_keys &= !mr_is_real(each->literal) || fpclassify(each->literal.real) == FP_ZERO;
+    for (size_t i = 0; needs_keys && i < values.count; i++)
         values.items[i] = (void *)(pig_is(type, MR_SCHEMA_INSTANT)
                                        ? pig_convert(q, term->place, values.items[i],
                                                      simple_schema(q, MR_SCHEMA_BIGINT))

@@ -29,7 +29,7 @@ static pig_input *parse_input(pig_lexer *in, pig_statement *made, bool is_nested
     if (pig_accept(in, "(")) {
         input->from = pig_parse_operator(in);
         pig_expect(in, ")");
-        input->name = "1-1";
+        input->name = PIG_NO_ALIAS;
     } else if (in->script->last &&
                (pig_accept(in, "@") || (made->kind >= PIG_DUMP && pig_sees(in, ";")))) {
         input->from = in->script->last;

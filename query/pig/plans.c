@@ -1,21 +1,13 @@
 /* plans.c - small pieces of plans. */
 #include "query/pig/scope.h"
 
-list pig_column_values(query *q, list columns, position place)
-{
-    list values = {0};
-    EACH(const column, each, columns)
-        list_add(q, &values, expression_of_column(q, each, place));
-    return values;
-}
-
 relation *pig_define_all(query *q, relation *plan, list *values)
 {
     list definitions = {0};
     EACH(const expression, each, *values)
         list_add(q, &definitions, define(q, each->column ? each->column->name : "value", each));
     plan = relation_project(q, plan, definitions);
-    *values = pig_column_values(q, plan->columns, plan->place);
+    *values = column_values(q, plan->columns, plan->place);
     return plan;
 }
 
@@ -40,7 +32,7 @@ list pig_generate(query *q, relation **plan, const expression *call)
                                         .inputs = LIST(q, *plan),
                                         .columns = columns,
                                         .generator = call});
-    return pig_column_values(q, columns, call->place);
+    return column_values(q, columns, call->place);
 }
 
 list pig_ascending(query *q, list values)

@@ -63,12 +63,10 @@ static pig_rows bind_distinct(query *q, position place, pig_rows rows)
 {
     list values = pig_values(q, rows.fields);
     rows.plan = pig_define_all(q, rows.plan, &values);
-    list keys = {0};
+    list keys = pig_keys(q, values);
     bool has_scales = false;
-    EACH(const expression, each, values) {
-        list_add(q, &keys, pig_key(q, each));
+    EACH(const expression, each, values)
         has_scales |= pig_has_bigdecimal(each->schema);
-    }
     if (has_scales) {
         const expression *number =
             pig_add_window(q, &rows.plan, make_call(q, place, "row_number", (list){0}), keys,
@@ -76,9 +74,15 @@ static pig_rows bind_distinct(query *q, position place, pig_rows rows)
         filter_rows(q, &rows,
                     CALL(q, place, "=", number, expression_of_value(q, mr_int(1), place)));
     } else {
-        rows.plan = relation_distinct(q, rows.plan);
-        rows.plan->place = place;
-        values = pig_column_values(q, rows.plan->columns, place);
+        relation groups = {RELATION_AGGREGATE, place, .inputs = LIST(q, rows.plan)};
+        for (size_t i = 0; i < values.count; i++) {
+            const column *kept = define_once(q, &groups.keys, pig_at(keys, i));
+            if (keys.items[i] != values.items[i])
+                kept = define_once(q, &groups.definitions,
+                                   CALL(q, place, "any_value", values.items[i]));
+            values.items[i] = (void *)expression_of_column(q, kept, place);
+        }
+        rows.plan = relation_new(q, &groups);
     }
     rows.fields = pig_with_values(q, rows.fields, values);
     rows.order = pig_ascending(q, values);
@@ -255,7 +259,7 @@ static pig_rows use_again(query *q, const pig_statement *from)
 {
     pig_rows rows = *from->bound;
     rows.plan = relation_use(q, rows.plan->shared, from->place);
-    list values = pig_column_values(q, rows.plan->columns, from->place);
+    list values = column_values(q, rows.plan->columns, from->place);
     rows.fields = pig_with_values(q, rows.fields, values);
     rows.order = (list){0};
     EACH(const sort_key, key, from->bound->order)
@@ -293,7 +297,7 @@ pig_rows pig_bind_values(pig_binder *self, pig_statement *from)
         return rows;
     list fields = {0};
     EACH(const pig_field, each, rows.fields)
-        list_add(q, &fields, pig_settled(q, from->place, each));
+        list_add(q, &fields, pig_materialize(q, from->place, each));
     rows.fields = fields;
     pig_end_group(&rows, NULL);
     return rows;

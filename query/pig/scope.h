@@ -38,7 +38,7 @@ long pig_find_field(query *q, list fields, const pig_term *reference);
 /* tuples.c: these take lists of pig_field, any of which may be spliced. */
 
 /* The field with a value. A view is collected, and a bare null becomes a bytearray. */
-const pig_field *pig_settled(query *q, position place, const pig_field *field);
+const pig_field *pig_materialize(query *q, position place, const pig_field *field);
 bool pig_has_spliced(list fields);
 const pig_field *pig_as_spliced(query *q, const pig_field *open);
 /* The type of a tuple of them, and such a tuple. */
@@ -164,7 +164,6 @@ pig_rows pig_bind_cube(pig_binder *binder, const pig_statement *cube, pig_rows r
 relation *pig_define_all(query *q, relation *plan, list *values);
 /* The same types and names, with these values. */
 list pig_with_values(query *q, list fields, list values);
-list pig_column_values(query *q, list columns, position place);
 /* Adds the rows of a table function, and gives the values of their columns. */
 list pig_generate(query *q, relation **plan, const expression *call);
 /* Ascending sort keys for those of the values that have an order. */

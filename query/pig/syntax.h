@@ -43,6 +43,9 @@ typedef struct pig_function {
     list files; /* that it ships or caches, as PATH[#NAME] */
 } pig_function;
 
+/* Pig's name for an input that is an operator in parentheses. */
+#define PIG_NO_ALIAS "1-1"
+
 typedef struct pig_input {
     struct pig_statement *from;
     const pig_term *bag; /* in a nested block, in place of `from` */

@@ -186,9 +186,10 @@ const pig_field *pig_bind_term(const pig_scope *scope, const pig_term *term)
     case PIG_TERM_CALL:
         return pig_bind_call(scope, term);
     case PIG_TERM_CAST:
-        return pig_cast(q, term->place,
-                        pig_settled(q, term->place, pig_bind_term(scope, term->arguments.items[0])),
-                        term->field);
+        return pig_cast(
+            q, term->place,
+            pig_materialize(q, term->place, pig_bind_term(scope, term->arguments.items[0])),
+            term->field);
     case PIG_TERM_PROJECT:
         return bind_projection(scope, term);
     default:
@@ -209,7 +210,7 @@ list pig_bind_columns(const pig_scope *scope, list terms)
     EACH(const pig_term, term, terms) {
         list fields = pig_bind_column(scope, term);
         EACH(const pig_field, each, fields)
-            list_add(q, &all, each->view ? pig_settled(q, term->place, each) : each);
+            list_add(q, &all, each->view ? pig_materialize(q, term->place, each) : each);
     }
     return all;
 }
@@ -236,7 +237,7 @@ list pig_bind_order(const pig_scope *scope, list items)
             if (strstr(key->schema->text, "map<"))
                 query_fail(q, item->term->place, "maps have no order");
             const expression *value =
-                pig_sort_value(q, item->term->place, pig_settled(q, item->term->place, key));
+                pig_sort_value(q, item->term->place, pig_materialize(q, item->term->place, key));
             if (!value)
                 query_fail(q, item->term->place,
                            "with no schema, this key may be a number or text, which sort "

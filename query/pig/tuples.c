@@ -1,7 +1,7 @@
 /* tuples.c - lists of fields, with or without a schema, and the values that are made of them. */
 #include "query/pig/scope.h"
 
-const pig_field *pig_settled(query *q, position place, const pig_field *field)
+const pig_field *pig_materialize(query *q, position place, const pig_field *field)
 {
     if (field->view)
         return pig_with_value(q, field, pig_collect(q, place, field));
@@ -9,12 +9,12 @@ const pig_field *pig_settled(query *q, position place, const pig_field *field)
                                          : field;
 }
 
-static list all_settled(query *q, position place, list fields)
+static list materialize_all(query *q, position place, list fields)
 {
-    list settled = {0};
+    list with_values = {0};
     EACH(const pig_field, each, fields)
-        list_add(q, &settled, pig_settled(q, place, each));
-    return settled;
+        list_add(q, &with_values, pig_materialize(q, place, each));
+    return with_values;
 }
 
 bool pig_has_spliced(list fields)
@@ -38,7 +38,7 @@ const pig_field *pig_type_of_all(query *q, list fields)
 
 const pig_field *pig_tuple_of(query *q, position place, list fields)
 {
-    fields = all_settled(q, place, fields);
+    fields = materialize_all(q, place, fields);
     if (fields.count && !pig_has_spliced(fields))
         return pig_make_tuple(q, place, fields);
     bool *is_spliced = query_alloc(q, fields.count + 1);
@@ -122,7 +122,7 @@ list pig_declare(query *q, position place, list fields, list schema)
         const pig_field *type = declared_type(q, own, each);
         bool keeps_view = own->view && pig_is(each, MR_SCHEMA_VOID);
         if (!keeps_view)
-            own = pig_cast(q, place, own->view ? pig_settled(q, place, own) : own, type);
+            own = pig_cast(q, place, own->view ? pig_materialize(q, place, own) : own, type);
         list_add(q, &declared, pig_named(q, own, type->name));
     }
     return declared;

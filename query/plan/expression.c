@@ -44,6 +44,14 @@ const expression *expression_of_column(query *q, const column *of, position plac
                                            .column = of});
 }
 
+list column_values(query *q, list columns, position place)
+{
+    list values = {0};
+    EACH(const column, each, columns)
+        list_add(q, &values, expression_of_column(q, each, place));
+    return values;
+}
+
 const expression *expression_of_literal(query *q, const mr_schema *schema, mr_value value,
                                         position place)
 {

@@ -118,6 +118,7 @@ definition *pass_on(query *q, const column *kept);
 /* A copy of `model`, with its depth and size set. */
 const expression *expression_new(query *q, const expression *model);
 const expression *expression_of_column(query *q, const column *of, position place);
+list column_values(query *q, list columns, position place);
 const expression *expression_of_literal(query *q, const mr_schema *schema, mr_value value,
                                         position place);
 /* A literal of a plain kind. */

@@ -2,6 +2,7 @@
 
 #include "base/nearest.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 char *query_format_list(query *q, const char *format, va_list arguments)
@@ -75,6 +76,14 @@ char *query_string(query *q, const char *data, size_t size)
 {
     char *copy = query_alloc(q, size + 1);
     return size ? memcpy(copy, data, size) : copy;
+}
+
+char *lower_case(query *q, const char *string)
+{
+    char *copy = query_string(q, string, strlen(string));
+    for (char *at = copy; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return copy;
 }
 
 char *query_join(query *q, list strings, const char *between)

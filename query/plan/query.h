@@ -73,6 +73,8 @@ void *query_copy(query *q, const void *data, size_t size);
 char *query_string(query *q, const char *data, size_t size);
 MR_PRINTF(2, 3) char *query_format(query *q, const char *format, ...);
 char *query_format_list(query *q, const char *format, va_list arguments);
+/* A copy with ASCII letters in lower case. */
+char *lower_case(query *q, const char *string);
 /* A list of strings as one. */
 char *query_join(query *q, list strings, const char *between);
 

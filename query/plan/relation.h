@@ -92,6 +92,9 @@ typedef struct script {
     bool last_takes_rest; /* its last column gets the rest of the line, delimiters included */
 } script;
 
+/* A grouping set has a bit for each key. */
+enum { MAX_SET_KEYS = 63 };
+
 typedef struct relation {
     relation_kind kind;
     position place;

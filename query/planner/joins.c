@@ -165,7 +165,7 @@ static double width_of(piece of)
 }
 
 /* The bytes that it gives. A join that drops no rows only widens them, and so had better wait. */
-static double weigh_join(const join_graph *self, const uint64_t *used, piece a, piece b)
+static double join_cost(const join_graph *self, const uint64_t *used, piece a, piece b)
 {
     double rows = rows_joined(self, used, a, b);
     bool drops_rows = rows < KEPT_SHARE * fmax(a.rows->estimated_rows, b.rows->estimated_rows);
@@ -193,7 +193,7 @@ static relation *put_together(join_graph *self)
         double fewest = INFINITY;
         for (size_t i = 0; i < count; i++)
             for (size_t j = i + 1; j < count; j++) {
-                double bytes = weigh_join(self, used, pieces[i], pieces[j]);
+                double bytes = join_cost(self, used, pieces[i], pieces[j]);
                 if (bytes < fewest)
                     fewest = bytes, best[0] = i, best[1] = j;
             }

@@ -1,20 +1,10 @@
 /* lower.c - replaces what steps cannot run by unions, aggregates and windows. */
 #include "query/planner/passes.h"
 
-enum { MAX_SET_KEYS = 63 };
-
-static list expressions_of(query *q, list columns, position place)
-{
-    list values = {0};
-    EACH(const column, each, columns)
-        list_add(q, &values, expression_of_column(q, each, place));
-    return values;
-}
-
 relation *add_row_numbers(query *q, relation *input, list partition, list order)
 {
     expression call = *make_call(q, input->place, "row_number", (list){0});
-    call.over = NEW(q, window, expressions_of(q, partition, input->place), order,
+    call.over = NEW(q, window, column_values(q, partition, input->place), order,
                     {.start.is_unbounded = true});
     list numbers = LIST(q, define(q, "row_number", expression_new(q, &call)));
     return relation_new(

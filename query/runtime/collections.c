@@ -200,6 +200,24 @@ mr_value sql_array_extreme(const mr_schema *schema, mr_value array, int sign)
     return best;
 }
 
+mr_value sql_array_concat(const mr_schema *schema, mr_value a, mr_value b)
+{
+    parts all = parts_of_both(schema, a, b);
+    return sql_make(schema, all.list, all.count);
+}
+
+mr_value sql_array_filter(const mr_schema *schema, mr_value array, const mr_schema *of_keys,
+                          mr_value keys, mr_value others, bool in_others)
+{
+    const size_t *last = find_repeats(parts_of_both(of_keys, keys, others), 1);
+    parts all = parts_of(schema, array);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (last[i] != SIZE_MAX && (last[i] >= all.count) == in_others)
+            all.list[kept++] = all.list[i];
+    return sql_make(schema, all.list, kept);
+}
+
 mr_value sql_array_union(const mr_schema *schema, mr_value a, mr_value b)
 {
     parts all = parts_of_both(schema, a, b);
@@ -207,17 +225,6 @@ mr_value sql_array_union(const mr_schema *schema, mr_value a, mr_value b)
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++)
         if (last[i] != SIZE_MAX)
-            all.list[kept++] = all.list[i];
-    return sql_make(schema, all.list, kept);
-}
-
-mr_value sql_array_filter(const mr_schema *schema, mr_value a, mr_value b, bool in_b)
-{
-    parts all = parts_of_both(schema, a, b);
-    const size_t *last = find_repeats(all, 1);
-    size_t kept = 0;
-    for (size_t i = 0, own = mr_row_count(schema, a); i < own; i++)
-        if (last[i] != SIZE_MAX && (last[i] >= own) == in_b)
             all.list[kept++] = all.list[i];
     return sql_make(schema, all.list, kept);
 }

@@ -43,10 +43,13 @@ mr_value sql_array_extreme(const mr_schema *schema, mr_value array, int sign);
 
 mr_value sql_array_union(const mr_schema *schema, mr_value a, mr_value b);
 #define sql_array_distinct(schema, array) sql_array_union(schema, array, mr_null())
-/* The distinct items of `a` that are in `b`, or those that are not. */
-mr_value sql_array_filter(const mr_schema *schema, mr_value a, mr_value b, bool in_b);
-#define sql_array_intersect(schema, a, b) sql_array_filter(schema, a, b, true)
-#define sql_array_except(schema, a, b) sql_array_filter(schema, a, b, false)
+mr_value sql_array_concat(const mr_schema *schema, mr_value a, mr_value b);
+/* `keys` has one for each item. Gives the first item with each key that is in `others`, or with
+ * each that is not. */
+mr_value sql_array_filter(const mr_schema *schema, mr_value array, const mr_schema *of_keys,
+                          mr_value keys, mr_value others, bool in_others);
+#define sql_array_intersect(schema, a, b) sql_array_filter(schema, a, schema, a, b, true)
+#define sql_array_except(schema, a, b) sql_array_filter(schema, a, schema, a, b, false)
 
 mr_value sql_array_remove(const mr_schema *schema, mr_value array, mr_value item);
 mr_value sql_array_slice(mr_value place, const mr_schema *schema, mr_value array, mr_value start,

@@ -34,6 +34,22 @@ MR_INLINE mr_value pig_datetime(int64_t millis, int zone)
                       (uint32_t)(rest * PIG_MILLISECOND + (zone ? zone + PIG_ZONE_BIAS : 0)));
 }
 
+/* A long that sorts as Java sorts a float or double: -0.0 is below 0.0, and NaN is above all else
+ * or, if `nan_is_least`, below it. */
+MR_INLINE mr_value pig_real_key(mr_value real, bool nan_is_least)
+{
+    if (isnan(real.real))
+        return mr_long(nan_is_least ? INT64_MIN : INT64_MAX);
+    return mr_long(real.integer < 0 ? real.integer ^ INT64_MAX : real.integer);
+}
+
+/* The way back, to a value of this kind. */
+MR_INLINE mr_value pig_real_of_key(mr_value key, mr_kind kind)
+{
+    mr_value real = mr_long(key.integer < 0 ? key.integer ^ INT64_MAX : key.integer);
+    return sql_tagged(isnan(real.real) ? mr_double(NAN) : real, kind);
+}
+
 /* pig_casts.c */
 
 /* Counts a value that Pig would warn of under this name, and gives a null. */
@@ -65,9 +81,10 @@ mr_value pig_fit_bigdecimal(mr_value place, mr_value value, const mr_schema *to,
 /* `operation` is one of + - * and /. */
 mr_value pig_calculate(mr_value place, char operation, mr_value left, mr_value right);
 mr_value pig_negate(mr_value value, bool only_if_negative);
-/* These give keys, in which 1.5 equals 1.50. They are only for comparing. */
+/* These give keys, in which 1.5 equals 1.50 and a real is its pig_real_key. They are only for
+ * comparing. */
 mr_value pig_bigdecimal_key(mr_value value);
-mr_value pig_without_scales(const mr_schema *schema, mr_value value);
+mr_value pig_nested_key(const mr_schema *schema, mr_value value, const mr_schema *key);
 /* As sql_printf. The values may be null, and any struct among them is a bigdecimal. */
 mr_value pig_sprintf(mr_value place, mr_value *values, size_t count);
 

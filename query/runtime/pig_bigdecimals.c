@@ -89,16 +89,17 @@ static mr_decimal number_of(mr_value value)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than the schema */
-mr_value pig_without_scales(const mr_schema *schema, mr_value value)
+mr_value pig_nested_key(const mr_schema *schema, mr_value value, const mr_schema *key)
 {
     if (!value.tag || schema->id < MR_SCHEMA_ARRAY)
-        return value;
+        return mr_is_real(value) ? pig_real_key(value, false) : value;
     pig_items parts = pig_items_of(value, schema);
     if (pig_is_bigdecimal(schema))
         parts.values[0].size = SCALE_AT;
     for (size_t i = 0; i < parts.count; i++)
-        parts.values[i] = pig_without_scales(schema->children[i % schema->count], parts.values[i]);
-    return sql_make(schema, parts.values, parts.count);
+        parts.values[i] = pig_nested_key(schema->children[i % schema->count], parts.values[i],
+                                         key->children[i % schema->count]);
+    return sql_make(key, parts.values, parts.count);
 }
 
 mr_value pig_bigdecimal_key(mr_value value)

@@ -52,8 +52,3 @@ mr_value pig_inverse_map(const mr_schema *schema, mr_value map, const mr_schema 
     string_map_free(&keys, free);
     return made;
 }
-
-mr_value pig_difference(const mr_schema *bag, mr_value a, mr_value b)
-{
-    return sql_array_union(bag, sql_array_except(bag, a, b), sql_array_except(bag, b, a));
-}

@@ -41,8 +41,6 @@ mr_value pig_covariance(const mr_schema *array, mr_value xs, mr_value ys, bool i
 mr_value pig_bag_to_string(const mr_schema *bag, mr_value tuples, mr_value delimiter);
 mr_value pig_bag_to_tuple(const mr_schema *bag_of_open, mr_value tuples);
 mr_value pig_inverse_map(const mr_schema *schema, mr_value map, const mr_schema *result);
-/* DIFF of two bags. */
-mr_value pig_difference(const mr_schema *bag, mr_value a, mr_value b);
 
 /* pig_times.c */
 

@@ -7,8 +7,6 @@
 #include "query/functions/functions.h"
 #include "query/sql/scope.h"
 
-enum { MAX_SET_KEYS = 63 };
-
 /* The bound clauses that come after GROUP BY. */
 typedef struct clauses {
     list items; /* of definition */

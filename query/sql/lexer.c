@@ -1,6 +1,6 @@
 #include "query/sql/lexer.h"
 
-#include "base/utf8.h"
+#include "query/plan/java_escapes.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -57,38 +57,17 @@ static void skip_blanks(lexer *self)
     }
 }
 
-/* The number that `count` digits of this base spell, or -1. */
-static long digits_value(const char *at, int count, int base)
-{
-    long value = 0;
-    for (int i = 0; i < count; i++) {
-        int c = tolower((unsigned char)at[i]);
-        int digit = isdigit(c) ? c - '0' : isalpha(c) ? c - 'a' + 10 : base;
-        if (digit >= base)
-            return -1;
-        value = value * base + digit;
-    }
-    return value;
-}
-
 /* Undoes the escape after a backslash, as Hive does, and moves both pointers past it. */
 static void unescape(const char **from, char **to)
 {
     static const char letters[] = "0bnrtZ";
     static const char meanings[] = "\0\b\n\r\t\032";
     const char *at = *from;
-    long code = *at == 'u' ? digits_value(at + 1, 4, 16) : -1;
-    if (code >= 0) {
-        *from += 5;
-        long low = at[5] == '\\' && at[6] == 'u' ? digits_value(at + 7, 4, 16) : -1;
-        if (code >> 10 == 0x36 && low >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-            *from += 6;
-        }
-        *to = utf8_put(*to, code >> 11 == 0x1b ? '?' : (uint32_t)code);
-    } else if ((code = digits_value(at, 3, 8)) >= 0 && code < 128) {
+    if (unescape_unicode(from, to))
+        return;
+    if ((*at == '0' || *at == '1') && strspn(at, "01234567") >= 3) {
         *from += 3;
-        *(*to)++ = (char)code;
+        *(*to)++ = (char)((at[0] - '0') << 6 | (at[1] - '0') << 3 | (at[2] - '0'));
     } else {
         const char *letter = strchr(letters, *at);
         if (*at == '%' || *at == '_')

@@ -1,8 +1,6 @@
 /* parse_term.c - expressions, with Hive's precedence. Operators become calls. */
 #include "query/sql/syntax.h"
 
-#include <ctype.h>
-
 /* From the loosest to the tightest. */
 typedef enum level {
     LEVEL_OR,
@@ -221,14 +219,6 @@ static const term *parse_conversion(parser *p)
     return NULL;
 }
 
-static const char *lower_case(parser *p, const char *word)
-{
-    char *copy = query_string(p->q, word, strlen(word));
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 /* A unit of time, in the singular, or NULL. */
 static const char *accept_unit(parser *p)
 {
@@ -390,9 +380,9 @@ static const term *parse_primary(parser *p)
         parser_sees(p, "CURRENT_DATE") || parser_sees(p, "CURRENT_TIMESTAMP");
     p->next++;
     if (parser_accept(p, "("))
-        return parse_call(p, place, lower_case(p, word->text));
+        return parse_call(p, place, lower_case(p->q, word->text));
     if (needs_no_parentheses)
-        return new_term(p, TERM_CALL, place, lower_case(p, word->text), (list){0});
+        return new_term(p, TERM_CALL, place, lower_case(p->q, word->text), (list){0});
     return new_term(p, TERM_NAME, place, word->text, (list){0});
 }
 

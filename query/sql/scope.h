@@ -20,7 +20,7 @@ typedef struct with_entry {
 
 /* A column of the SELECT list. */
 typedef struct selected {
-    const term *syntax; /* NULL if it came from * or a qualifier function */
+    const term *syntax; /* NULL if it came from * or a table function */
     definition *defined;
 } selected;
 
@@ -49,7 +49,7 @@ typedef struct scope {
     const char *clause; /* for messages */
     bool allows_aggregates;
     bool allows_windows;
-    const term *generator; /* the one term that may call a qualifier function */
+    const term *generator; /* the one term that may call a table function */
 } scope;
 
 /* bind_term.c */

@@ -30,6 +30,10 @@ FILES = {
         "a\t1.50\t2\na\t-2.125\t3.0\na\t+.5\t-7\nb\t1e3\t0.00\nb\t2.\t3E+2\nb\t0.00000001\t1E-2\n"
         "c\t\t1\nd\t-0.00\t0.000001\nd\t123456789012345678901.25\t-99999999999.5\ne\t1E+3\t1.50\n"
     ),
+    "zeros.tsv": "".join(
+        f"{i // 5}\t{cell}\t{i}\n"
+        for i, cell in enumerate("0.0 -0.0 0.0 -0.0 2 NaN -1 NaN 1 -Infinity -0.0 0.0".split())
+    ),
     "words.txt": 'the cat, the "dog" (and) a*b\n\n  the end\t. \ncafé the\n',
     "macros.pig": """
         DEFINE total(rows, key, amount) RETURNS sums {
@@ -49,6 +53,8 @@ V = LOAD 'orders.csv' USING PigStorage(',');
 N = LOAD 'nested.tsv' AS (id:int, t:(n:int, s:chararray), b:{r:(n:int, s:chararray)}, m:[int]);
 M = LOAD 'money.tsv' AS (k:chararray, a:bigdecimal, b:bigdecimal);
 G = GROUP P BY team;
+Z = LOAD 'zeros.tsv' AS (k:int, d:double, i:int);
+ZG = GROUP Z BY k;
 """
 
 VALUES = {
@@ -119,6 +125,21 @@ VALUES = {
 }
 
 GROUPS = {
+    "zeros and NaN compared": r"""R = FOREACH Z GENERATE i, (d == 0.0 ? 1 : 0) AS a,
+        (d < 0 ? 1 : 0) AS b, (d > 1 ? 1 : 0) AS c, (d != -d ? 1 : 0) AS e,
+        ((float)d <= 1.0f ? 1 : 0) AS f, '\uD83D\uDE00' AS pair;""",
+    "zeros and NaN as keys": "H = GROUP Z BY d; R = FOREACH H GENERATE group, COUNT(Z) AS n;",
+    "zeros and NaN in tuples": """T = FOREACH Z GENERATE (k, d) AS t, (float)d AS f;
+        R = DISTINCT T;""",
+    "zeros joined": "Y = FILTER Z BY k != 1; R = JOIN Z BY d, Y BY d;",
+    "zeros subtracted": """R = FOREACH ZG { a = FILTER Z BY i < 1; b = FILTER Z BY i == 1;
+        GENERATE COUNT(DIFF(a.d, b.d)) AS x, COUNT(SUBTRACT(a.d, b.d)) AS y; };""",
+    "zeros and NaN folded": """R = FOREACH ZG { u = DISTINCT Z.d;
+        GENERATE group, MIN(Z.d) AS a, MAX(Z.d) AS b, COUNT(u) AS n, u; };""",
+    "zeros and NaN in a stored bag": """B = FOREACH ZG GENERATE Z.d AS b; L = LIMIT B 9;
+        R = FOREACH L { u = DISTINCT b; GENERATE MIN(b) AS x, MAX(b) AS y, COUNT(u) AS n; };""",
+    "zeros and NaN in a sorted bag": """R = FOREACH ZG { o = ORDER Z BY d, i;
+        GENERATE BagToString(o.i) AS s; };""",
     "group": "R = G;",
     "aggregates": """R = FOREACH G GENERATE group, COUNT(P), COUNT_STAR(P), SUM(P.age), AVG(P.age),
         SUM(P.score), MIN(P.name), MAX(P.score), SIZE(P), SUM(P.age) / COUNT(P.age) AS mean;""",
