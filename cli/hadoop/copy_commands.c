@@ -106,10 +106,7 @@ static int run(mr_task *task, copy_line *line, const char *output)
         run_line_add_path(&line->run, (operand){.path = line->sources.list[i]});
     if (!task_ok(task) || !run_line_resolve(task, &line->run, output))
         return report_failure(task, EXIT_REFUSED);
-    const job_outcome outcome = chain_run(&line->run.request);
-    if (outcome == JOB_REFUSED || outcome == JOB_REFUSED_PATHS)
-        return EXIT_REFUSED;
-    return outcome == JOB_DONE ? EXIT_DONE : EXIT_FAILED;
+    return run_exit_status(chain_run(&line->run.request));
 }
 
 static void set_positive(mr_task *task, copy_line *line, const char *option, const char *key,
