@@ -189,6 +189,20 @@ def test_a_table_of_hives(mrjob, hbase):
     }
 
 
+def test_a_bad_cell_fails_only_a_query_that_uses_it(mrjob, hbase):
+    options = ["sql", "--warehouse=wh", f"-Dmrjob.hbase.gateway={hbase.address}", "-e"]
+    mrjob(
+        *options,
+        """CREATE EXTERNAL TABLE users (id string, n tinyint, tags map<int,string>)
+        STORED BY 'org.apache.hadoop.hive.hbase.HBaseStorageHandler'
+        WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,f:n,g:')""",
+    )
+    assert mrjob(*options, "SELECT count(id) FROM users").stdout == b"%d\n" % len(USERS)
+    assert mrjob(*options, "SELECT n FROM users WHERE id IN ('u0127', '*x')").stdout == b"127\n"
+    said = mrjob(*options, "SELECT n FROM users WHERE id = 'u0128'", status=1).stderr
+    assert 'the row "u0128", column "n"' in said
+
+
 def test_sqoop_imports_a_table(mrjob, hbase):
     with contextlib.closing(Postgres()) as source:
         source.sql("""CREATE TABLE t (a int, b text, price numeric(5, 2), note text);

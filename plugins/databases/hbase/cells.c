@@ -86,26 +86,35 @@ static const char *read_family(const mapping *by, size_t column, mr_value row, m
     return NULL;
 }
 
-const char *cells_read(const mapping *by, mr_value row, mr_value *values, mr_arena *memory)
+void cells_find(const mapping *by, mr_value row, mr_value *values)
 {
     for (size_t i = 0; i < by->table->count; i++)
-        values[i] = mr_null();
+        values[i] = by->places[i].kind == IN_FAMILY ? row : mr_null();
     values[by->keys[0]] = message_field(by->task, row, ROW_KEY);
     for (mr_value rest = row, cell; message_next(by->task, &rest, ROW_CELL, &cell);) {
         const int column =
             string_map_find_number(&by->numbers, message_field(by->task, cell, CELL_COLUMN));
-        if (column >= 0)
+        if (column >= 0 && by->places[column].kind == IN_CELL)
             values[column] = message_field(by->task, cell, CELL_DATA);
     }
+}
+
+const char *cells_parse(const mapping *by, size_t column, mr_value *value, mr_arena *memory)
+{
+    const place *where = &by->places[column];
+    if (mr_is_null(*value))
+        return NULL;
+    const char *problem = where->kind == IN_FAMILY ? read_family(by, column, *value, value, memory)
+                                                   : decode(by, by->table->children[column],
+                                                            where->is_binary, value, memory);
+    return in_column(by, column, problem, memory);
+}
+
+const char *cells_parse_all(const mapping *by, mr_value *values, mr_arena *memory)
+{
     const char *problem = NULL;
-    for (size_t i = 0; !problem && i < by->table->count; i++) {
-        if (by->places[i].kind == IN_FAMILY)
-            problem = read_family(by, i, row, &values[i], memory);
-        else if (!mr_is_null(values[i]))
-            problem =
-                decode(by, by->table->children[i], by->places[i].is_binary, &values[i], memory);
-        problem = in_column(by, i, problem, memory);
-    }
+    for (size_t i = 0; !problem && i < by->table->count; i++)
+        problem = cells_parse(by, i, &values[i], memory);
     return problem;
 }
 

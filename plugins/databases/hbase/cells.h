@@ -4,9 +4,13 @@
 
 #include "mapping.h"
 
-/* Gives a value for each column from the gateway's Row message. Returns NULL, or a problem that
- * lasts as long as `memory`. Check the task too. */
-const char *cells_read(const mapping *by, mr_value row, mr_value *values, mr_arena *memory);
+/* Finds each column's bytes in the gateway's Row message. Damage fails the task. */
+void cells_find(const mapping *by, mr_value row, mr_value *values);
+/* Replaces what cells_find gave for a column by its value. Returns NULL, or a problem that lasts as
+ * long as `memory`. */
+const char *cells_parse(const mapping *by, size_t column, mr_value *value, mr_arena *memory);
+/* The same for every column, up to the first problem. */
+const char *cells_parse_all(const mapping *by, mr_value *values, mr_arena *memory);
 
 typedef struct put_rules {
     int64_t timestamp;     /* negative for the server's time */

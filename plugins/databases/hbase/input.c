@@ -9,8 +9,9 @@
 #include "common/writables/sort_key.h"
 
 #define SCAN_PROPERTY(name) "hbase.mapreduce.scan." name
+#define BAD_CELL "the row \"%.*s\", %s"
 
-enum { MAX_BATCH_CELLS = 64 << 10, CACHED_ROWS = 2000 };
+enum { MAX_BATCH_CELLS = 64 << 10, CACHED_ROWS = 2000, MAX_SHOWN_KEY = 100 };
 
 typedef struct reader {
     gateway to;
@@ -20,7 +21,9 @@ typedef struct reader {
     size_t capacity;
     uint64_t count;
     mr_value *row;
-    mr_value *cells; /* `capacity` for each column */
+    mr_value *cells;    /* `capacity` for each column */
+    mr_value *row_keys; /* of the batch, for messages */
+    bool checks_rows;   /* otherwise a cell is parsed only if its column is read */
     mr_arena memory;
 } reader;
 
@@ -111,6 +114,7 @@ static void close_reader(void *opened)
     mr_arena_free(&self->memory);
     free(self->row);
     free(self->cells);
+    free(self->row_keys);
     free(self);
 }
 
@@ -218,6 +222,8 @@ static void *open_scan(mr_task *task, const mr_split *piece, const mr_scan *scan
     self->split = piece;
     self->capacity = size_clamp(MAX_BATCH_CELLS / (scan->table->count + 1), 8, MR_MAX_BATCH_ROWS);
     self->cells = mr_resize(NULL, self->capacity * scan->table->count + 1, sizeof *self->cells);
+    self->row_keys = mr_resize(NULL, self->capacity, sizeof *self->row_keys);
+    self->checks_rows = scan->checks_rows;
     mr_value range = mr_bytes(piece->detail, piece->detail_size);
     for (mr_value key; message_next(task, &range, SCANNER_START_ROW, &key);) {
         scanner_start_at(&self->rows, key, true);
@@ -237,12 +243,14 @@ static void *open_scan(mr_task *task, const mr_split *piece, const mr_scan *scan
 
 static void add_row(mr_task *task, reader *self, mr_value row, mr_rows *rows)
 {
-    const char *problem = cells_read(&self->by, row, self->row, &self->memory);
+    const mr_value key = self->row_keys[rows->count] = message_field(task, row, ROW_KEY);
+    cells_find(&self->by, row, self->row);
+    const char *problem =
+        self->checks_rows ? cells_parse_all(&self->by, self->row, &self->memory) : NULL;
     rows->offsets[rows->count] = self->count++;
     if (problem) {
-        const mr_value key = message_field(task, row, ROW_KEY);
-        mr_bad_record(task, self->split, self->count - 1, mr_text(key.data, key.size),
-                      "the row \"%.*s\", %s", (int)size_min(key.size, 100), key.data, problem);
+        mr_bad_record(task, self->split, self->count - 1, mr_text(key.data, key.size), BAD_CELL,
+                      (int)size_min(key.size, MAX_SHOWN_KEY), key.data, problem);
         return;
     }
     for (size_t i = 0; i < self->by.table->count; i++)
@@ -270,9 +278,18 @@ static bool next_rows(mr_task *task, void *opened, mr_rows *rows)
 static bool read_column(mr_task *task, void *opened, size_t column, mr_selection rows,
                         mr_vector *vector)
 {
-    const reader *self = opened;
-    *vector = (mr_vector){.values = self->cells + column * self->capacity};
-    return true;
+    reader *self = opened;
+    mr_value *cells = self->cells + column * self->capacity;
+    *vector = (mr_vector){.values = cells};
+    for (size_t i = 0; i < rows.count && !self->checks_rows; i++) {
+        const size_t row = mr_selected(rows, i);
+        const char *problem = cells_parse(&self->by, column, &cells[row], &self->memory);
+        const mr_value key = self->row_keys[row];
+        if (problem)
+            return mr_fail(task, BAD_CELL, (int)size_min(key.size, MAX_SHOWN_KEY), key.data,
+                           problem);
+    }
+    return !mr_failed(task);
 }
 
 static void *open_index(mr_task *task, const char *path)
@@ -295,7 +312,8 @@ static bool find(mr_task *task, void *opened, mr_value key, mr_value *value)
     if (!key.size || !scanner_find(&self->rows, key, &page) ||
         !message_next(task, &page, CELL_SET_ROW, &row))
         return false;
-    const char *problem = cells_read(&self->by, row, self->row, &self->memory);
+    cells_find(&self->by, row, self->row);
+    const char *problem = cells_parse_all(&self->by, self->row, &self->memory);
     if (problem)
         return mr_fail(task, "%s", problem);
     *value = mr_row_make(self->by.table, self->row, self->by.table->count, &self->memory);
