@@ -452,3 +452,24 @@ def test_the_hive_front_end(wh, mrjob):
     mrjob.write("local.csv", "word\nx\n")
     script = "dfs -put local.csv /data/b.csv; DESCRIBE '/data/b.csv'; dfs -cat /data/*;"
     assert mrjob("-e", script).stdout == b"word\tstring\nword\nx\n"
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc"])
+def test_a_condition_sees_stored_numbers_as_the_table_narrows_them(mrjob, wh, kind):
+    source = mrjob.write("in.csv", "x,n\n1.234,3000000000\n2.000,1\n")
+    mrjob("convert", f"--format={kind}", "--schema=x decimal(10,3), n bigint", source, "files")
+    script = f"""CREATE EXTERNAL TABLE t (x decimal(10,2), n int) STORED AS {kind}
+        LOCATION '{mrjob.folder}/files'; SET mrjob.sql.lenient=true;
+        SELECT x FROM t WHERE x = 1.23; SELECT x FROM t WHERE n IS NULL"""
+    assert wh(script) == ["1.23", "1.23"]
+
+
+def test_a_cell_with_an_unknown_time_zone_does_not_parse(mrjob, wh):
+    mrjob.write("files/a", "2024-03-01 12:00:00 Mars/Base\n2024-03-01 12:00:00 Europe/Paris\n")
+    wh(
+        "CREATE EXTERNAL TABLE t (at timestamp with local time zone)"
+        f" LOCATION '{mrjob.folder}/files'"
+    )
+    wh.refuses("SELECT * FROM t", 'line 1: column "at"', status=1)
+    lenient = "SET mrjob.sql.lenient=true; SELECT * FROM t"
+    assert wh(lenient) == ["NULL", "2024-03-01 11:00:00.0 UTC"]

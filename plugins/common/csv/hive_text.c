@@ -134,7 +134,7 @@ static const char *parse_scalar(const parser *self, const mr_schema *schema, mr_
     }
     if (!text.size)
         *value = mr_null();
-    else if (schema->id == MR_SCHEMA_INSTANT && time_zone_parse_instant(self->task, text, value))
+    else if (schema->id == MR_SCHEMA_INSTANT && time_zone_parse_instant(text, value))
         return NULL;
     if (!self->form->rules || !text.size)
         return mr_cast(self->task, schema, value, self->memory);

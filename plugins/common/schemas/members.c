@@ -1,6 +1,7 @@
 #include "common/schemas/members.h"
 
 #include "base/scoped.h"
+#include "common/schemas/kinds.h"
 
 #include <ctype.h>
 
@@ -121,12 +122,6 @@ bool members_fail_lost(mr_task *task, mr_value name)
                    (int)(name.size < MAX_SHOWN_BYTES ? name.size : MAX_SHOWN_BYTES), name.data);
 }
 
-static bool is_number(const mr_schema *schema)
-{
-    return (schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_DOUBLE) ||
-           schema->id == MR_SCHEMA_DECIMAL;
-}
-
 /* A cell such as 1.234,50 follows its column's rule. NaN and Infinity are left to the cast. */
 static void normalize_cell(mr_task *task, member_source *source, member_field *field,
                            mr_value *cell)
@@ -146,7 +141,8 @@ static void normalize_cell(mr_task *task, member_source *source, member_field *f
 static bool wants_stored(const mr_schema *slot, mr_value value)
 {
     bool is_nested = mr_kind_of(value) == MR_ENCODED && !mr_is_decimal(value);
-    return is_nested != (slot->id >= MR_SCHEMA_ARRAY) || (mr_is_time(value) && is_number(slot));
+    return is_nested != (slot->id >= MR_SCHEMA_ARRAY) ||
+           (mr_is_time(value) && is_number_schema(slot));
 }
 
 static void gather_fields(mr_task *task, const members *wanted, member_source *source,
@@ -165,7 +161,7 @@ static void gather_fields(mr_task *task, const members *wanted, member_source *s
                                                                                 field->number);
         if (source->null_cell && slots[i].data == source->null_cell)
             slots[i] = mr_null();
-        else if (slot && source->is_delimited && slots[i].tag == MR_TEXT && is_number(slot))
+        else if (slot && source->is_delimited && slots[i].tag == MR_TEXT && is_number_schema(slot))
             normalize_cell(task, source, field, &slots[i]);
         else if (slot && serde->get_stored && wants_stored(slot, slots[i]))
             slots[i] = serde->get_stored(task, type, whole, field->number);

@@ -6,6 +6,7 @@
  */
 #include "common/time/time_zone.h"
 
+#include "base/bounds.h"
 #include "base/scoped.h"
 #include "base/string_map.h"
 #include "common/time/hybrid_calendar.h"
@@ -200,11 +201,12 @@ static bool load(time_zone *zone, const char *given)
     return *name && !*at && abs(zone->standard_offset) < 24 * HOUR;
 }
 
-const time_zone *time_zone_named(mr_task *task, mr_value name)
+/* NULL if it is unknown. */
+static const time_zone *find_zone(mr_value name)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static string_map zones;
-    int size = name.size < MAX_NAME_SIZE ? (int)name.size : MAX_NAME_SIZE;
+    int size = (int)size_min(name.size, MAX_NAME_SIZE);
     SCOPED_FREE char *text = mr_format("%.*s", size, size ? name.data : "");
     pthread_mutex_lock(&lock);
     const string_entry *known = string_map_find(&zones, text, strlen(text));
@@ -217,8 +219,15 @@ const time_zone *time_zone_named(mr_task *task, mr_value name)
         mr_buffer_free(&loaded.changes);
     }
     pthread_mutex_unlock(&lock);
+    return zone;
+}
+
+const time_zone *time_zone_named(mr_task *task, mr_value name)
+{
+    const time_zone *zone = find_zone(name);
     if (!zone)
-        mr_fail(task, "the time zone '%s' is unknown; check its name, and install tzdata", text);
+        mr_fail(task, "the time zone '%.*s' is unknown; check its name, and install tzdata",
+                (int)size_min(name.size, MAX_NAME_SIZE), name.size ? name.data : "");
     return zone;
 }
 
@@ -258,7 +267,7 @@ int64_t time_zone_to_utc(const time_zone *zone, int64_t local)
     return local - period.offset;
 }
 
-bool time_zone_parse_instant(mr_task *task, mr_value text, mr_value *value)
+bool time_zone_parse_instant(mr_value text, mr_value *value)
 {
     const char *space = memrchr(text.data, ' ', text.size);
     size_t size = space ? (size_t)(space - text.data) : 0;
@@ -266,7 +275,7 @@ bool time_zone_parse_instant(mr_task *task, mr_value text, mr_value *value)
     if (!space || !mr_parse_timestamp(mr_text(text.data, size), &local) ||
         local.tag != MR_TAG_TIMESTAMP)
         return false;
-    const time_zone *zone = time_zone_named(task, mr_text(space + 1, text.size - size - 1));
+    const time_zone *zone = find_zone(mr_text(space + 1, text.size - size - 1));
     if (zone)
         *value = mr_instant(time_zone_to_utc(zone, local.integer), local.size);
     return zone != NULL;

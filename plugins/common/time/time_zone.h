@@ -25,8 +25,8 @@ zone_period time_zone_java_period(const time_zone *zone, int64_t utc);
 /* When the zone's clocks show `local`. As in Java, a repeated time is the earlier one, and a
  * skipped time moves forward by the length of the gap. */
 int64_t time_zone_to_utc(const time_zone *zone, int64_t local);
-/* Reads Hive's 2024-03-01 12:00:00.0 Europe/Paris. An unknown zone also fails the task. */
-bool time_zone_parse_instant(mr_task *task, mr_value text, mr_value *value);
+/* Reads Hive's 2024-03-01 12:00:00.0 Europe/Paris. False for other text or an unknown zone. */
+bool time_zone_parse_instant(mr_value text, mr_value *value);
 
 /* Keep the last period, which starts zeroed, and look up another only if this is false. */
 static inline bool zone_period_holds(const zone_period *period, int64_t utc)

@@ -2,6 +2,7 @@
 #ifndef RELATIONAL_COLUMNS_H
 #define RELATIONAL_COLUMNS_H
 
+#include "common/schemas/kinds.h"
 #include "selection.h"
 
 typedef struct column {
@@ -24,10 +25,5 @@ mr_value column_value(mr_task *task, const column *self, const mr_record *record
  * zone, or if a time has more than `digits` places. */
 bool cast_exactly(mr_task *task, const mr_schema *schema, int digits, mr_value *value,
                   mr_arena *memory);
-
-static inline bool is_time_schema(const mr_schema *schema)
-{
-    return schema->id >= MR_SCHEMA_DATE && schema->id <= MR_SCHEMA_INSTANT;
-}
 
 #endif

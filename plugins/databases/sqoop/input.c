@@ -171,7 +171,7 @@ static const char *parse_cell(mr_task *task, reader *self, const mr_schema *type
     if (id == MR_SCHEMA_INSTANT && mr_parse_timestamp(*cell, &time))
         *cell =
             time.tag == MR_TAG_INSTANT ? time : mr_instant(local_to_utc(time.integer), time.size);
-    else if (id == MR_SCHEMA_INSTANT && time_zone_parse_instant(task, *cell, &time))
+    else if (id == MR_SCHEMA_INSTANT && time_zone_parse_instant(*cell, &time))
         *cell = time;
     return mr_cast(task, type, cell, &self->memory);
 }

@@ -174,9 +174,9 @@ static const char *cast_cell(column *self, row_batch *batch, mr_value *value)
         *value = mr_null();
         return NULL;
     }
-    const char *problem = schema->id >= MR_SCHEMA_ARRAY         ? parse_json(self, rows, value)
-                          : is_number_type(schema) && cell.size ? normalize(self, rows, value)
-                                                                : NULL;
+    const char *problem = schema->id >= MR_SCHEMA_ARRAY           ? parse_json(self, rows, value)
+                          : is_number_schema(schema) && cell.size ? normalize(self, rows, value)
+                                                                  : NULL;
     if (problem)
         return problem;
     return self->is_inferred && schema->id < MR_SCHEMA_ARRAY

@@ -5,6 +5,7 @@
 #include "batch.h"
 
 #include "common/csv/hive_text.h"
+#include "common/schemas/kinds.h"
 
 typedef struct column {
     size_t index;
@@ -23,12 +24,6 @@ const char *column_parse(column *self, row_batch *batch, mr_selection rows, mr_v
 
 /* The state in which a column's numbers are read. */
 mr_number_column column_numbers(const layout *table, size_t index, const char *name);
-
-static inline bool is_number_type(const mr_schema *schema)
-{
-    return (schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_DOUBLE) ||
-           schema->id == MR_SCHEMA_DECIMAL;
-}
 
 static inline bool has_decimal_mark(mr_value text)
 {

@@ -44,7 +44,7 @@ static const mr_schema *type_of(mr_task *task, const column_guess *self, const l
     const mr_schema *plain = mr_infer_schema(task, &self->plain);
     if (plain->id == MR_SCHEMA_VOID)
         return saw_all ? plain : string;
-    if (table->is_hive || (plain != string && !is_number_type(plain)))
+    if (table->is_hive || (plain != string && !is_number_schema(plain)))
         return plain;
     if (self->is_not_local)
         return string;

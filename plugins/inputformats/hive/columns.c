@@ -5,6 +5,7 @@
  * as Hive does: after ALTER TABLE, and because Hive keeps its timestamps as instants.
  */
 #include "common/csv/hive_text.h"
+#include "common/schemas/kinds.h"
 #include "common/time/hybrid_calendar.h"
 #include "common/time/time_zone.h"
 
@@ -22,6 +23,7 @@ typedef struct scanner {
     times stored;
     const mr_input_format *format;
     void *inner;
+    mr_scan without_conditions; /* for `inner`, if it must not test the stored values */
     const mr_split *split;
     hive_rules rules;
     const mr_schema *in_file;
@@ -72,7 +74,7 @@ static bool has_times(const mr_schema *schema)
     for (size_t i = 0; i < schema->count; i++)
         if (has_times(schema->children[i]))
             return true;
-    return schema->id >= MR_SCHEMA_DATE && schema->id <= MR_SCHEMA_INSTANT;
+    return is_time_schema(schema);
 }
 
 static mr_value convert_time(const times *stored, mr_schema_id to, mr_value time)
@@ -168,6 +170,37 @@ static const mr_schema *retype(mr_task *task, scanner *self, const mr_schema *ta
     return mr_schema_struct(task, own->names, types, own->count);
 }
 
+/* Whether a condition tests a column whose numbers change on the way to the table's type. They may
+ * be rounded or become null, so a row that fails as it is stored may still pass. */
+static bool tests_narrowed_number(mr_task *task, const mr_scan *scan, const mr_schema *in_file)
+{
+    for (size_t i = 0; i < scan->condition_count; i++) {
+        const int stored = mr_schema_find(task, in_file, scan->conditions[i].column);
+        const int declared = mr_schema_find(task, scan->table, scan->conditions[i].column);
+        if (stored < 0 || declared < 0)
+            continue;
+        const mr_schema *from = in_file->children[stored];
+        const mr_schema *to = scan->table->children[declared];
+        if (is_number_schema(from) && mr_schema_merge(task, from, to) != to)
+            return true;
+    }
+    return false;
+}
+
+/* The file's types are known only once it is open, so in that rare case it is opened twice. */
+static bool open_inner(mr_task *task, scanner *self, const mr_scan *scan)
+{
+    self->inner = self->format->open_scan(task, self->split, scan, &self->in_file);
+    if (self->inner && tests_narrowed_number(task, scan, self->in_file)) {
+        self->format->close_scan(self->inner);
+        self->without_conditions = *scan;
+        self->without_conditions.condition_count = 0;
+        self->inner =
+            self->format->open_scan(task, self->split, &self->without_conditions, &self->in_file);
+    }
+    return self->inner != NULL;
+}
+
 static void *open_scan(mr_task *task, const mr_split *split, const mr_scan *scan,
                        const mr_schema **columns)
 {
@@ -175,8 +208,7 @@ static void *open_scan(mr_task *task, const mr_split *split, const mr_scan *scan
     self->split = split;
     self->rules = hive_rules_of(task, split);
     if ((self->format = format_of(task, split)) && read_times(task, self) &&
-        (self->inner = self->format->open_scan(task, split, scan, &self->in_file)) &&
-        (*columns = self->given = retype(task, self, scan->table)))
+        open_inner(task, self, scan) && (*columns = self->given = retype(task, self, scan->table)))
         return self;
     close_scan(self);
     return NULL;

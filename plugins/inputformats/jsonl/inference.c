@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/scoped.h"
+#include "common/schemas/kinds.h"
 
 #include <stdio.h>
 
@@ -143,17 +144,11 @@ bool json_guess_sample(mr_task *task, json_guess *self, const mr_split *whole, j
     return ok;
 }
 
-static bool is_numeric(const mr_schema *schema)
-{
-    return schema->id == MR_SCHEMA_DECIMAL ||
-           (schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_DOUBLE);
-}
-
 /* In other text a very long number may be an id. In JSON it is known to be a number. */
 static const mr_schema *number_schema(mr_task *task, const json_guess *self, bool *is_lossy)
 {
     const mr_schema *found = mr_infer_schema(task, &self->numbers);
-    if (!found || is_numeric(found))
+    if (!found || is_number_schema(found))
         return found;
     if (!self->has_exponent && self->whole_digits + self->places <= MR_MAX_PRECISION)
         return mr_schema_decimal(task, MR_MAX_PRECISION, (int)self->places);
