@@ -194,6 +194,17 @@ def test_fixed_records_from_a_compressed_file(mrjob):
     assert mrjob.output() == b"0\tff fe\n2\t0a 00\n"
 
 
+@pytest.mark.parametrize("kind", ["fixed", "typedbytes"])
+def test_a_last_binary_record_that_is_cut_short_can_be_skipped(mrjob, kind):
+    options = [f"--input-format={kind}", "--format=null"]
+    options += ["-Dfixedlengthinputformat.record.length=4"] * (kind == "fixed")
+    source = mrjob.write("in", b"\1a\1b\1c\1")
+    assert "offset 4: " in mrjob(*KEEP, *options, source, "out", status=1).stderr
+    counters = mrjob.counters(*KEEP, *options, "--skip-bad-records=1", source, "out")
+    assert counters[TASK_COUNTERS]["MAP_INPUT_RECORDS"] == 1
+    assert (mrjob.folder / "out/_skipped/map-00000").read_text().count("\n") == 1
+
+
 def test_xml_spans_are_keys(mrjob):
     marks = ["-Dstream.recordreader.begin=<p>", "-Dstream.recordreader.end=</p>"]
     source = mrjob.write("in.xml", "<all>\n<p>b\n</p><q/><p>a</p></all>".encode("utf-16"))

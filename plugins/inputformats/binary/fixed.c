@@ -1,12 +1,11 @@
 /* fixed.c - records of one length, keyed by offset. A split owns those that start in it. */
 #include "common/files/input_format.h"
 
-#include <inttypes.h>
-
 #define RECORD_LENGTH "fixedlengthinputformat.record.length"
 
 typedef struct fixed_reader {
     mr_source *input;
+    const mr_split *split;
     size_t length;
     uint64_t next; /* the offset of the next record */
 } fixed_reader;
@@ -33,6 +32,7 @@ static void *open_reader(mr_task *task, const mr_split *split)
     fixed_reader *self =
         length ? source_reader_open(task, split, MR_SOURCE_BINARY, sizeof *self) : NULL;
     if (self) {
+        self->split = split;
         self->length = length;
         self->next = (self->input->start + length - 1) / length * length;
     }
@@ -64,12 +64,16 @@ static bool read_records(mr_task *task, void *reader, mr_batch *batch)
             (mr_record){mr_long((int64_t)self->next), mr_bytes(record, self->length)};
     }
     batch->consumed = mr_source_consumed(input);
-    if (batch->count == 0 && self->next < window_end(input))
-        return mr_fail(task,
-                       "offset %" PRIu64 ": the last record has %" PRIu64 " of its %zu bytes; the "
-                       "file is cut short, or " RECORD_LENGTH " is wrong",
-                       self->next, window_end(input) - self->next, self->length);
-    return true;
+    if (batch->count || self->next >= window_end(input))
+        return true;
+    const uint64_t offset = self->next;
+    const size_t left = (size_t)(window_end(input) - offset);
+    self->next += self->length;
+    return mr_bad_record(
+        task, self->split, offset, mr_bytes(input->data + input->size - left, left),
+        "the last record has %zu of its %zu bytes; the file is cut short, or " RECORD_LENGTH
+        " is wrong",
+        left, self->length);
 }
 
 static const mr_property_doc properties[] = {

@@ -7,6 +7,7 @@
 
 typedef struct typed_reader {
     mr_source *input;
+    const mr_split *split;
     uint32_t tag;
     size_t used;
     size_t key_size; /* of the record at `used`, once it is known */
@@ -24,8 +25,10 @@ static void *open_reader(mr_task *task, const mr_split *split)
     const mr_type *type = mr_type_named(task, TYPED_BYTES_TYPE);
     typed_reader *self =
         type ? source_reader_open(task, split, MR_SOURCE_BINARY, sizeof *self) : NULL;
-    if (self)
+    if (self) {
+        self->split = split;
         self->tag = type->tag;
+    }
     return self;
 }
 
@@ -47,6 +50,18 @@ static bool take_record(mr_task *task, typed_reader *self, mr_batch *batch)
     return true;
 }
 
+static bool drop_last_record(mr_task *task, typed_reader *self)
+{
+    const mr_source *input = self->input;
+    const size_t start = self->used;
+    self->used = input->size;
+    self->key_size = 0;
+    typed_scan_reset(&self->scan);
+    return mr_bad_record(task, self->split, input->offset + start,
+                         mr_bytes(input->data + start, input->size - start),
+                         "the typed bytes end in the middle of a record");
+}
+
 static bool read_batch(mr_task *task, void *reader, mr_batch *batch)
 {
     typed_reader *self = reader;
@@ -58,8 +73,8 @@ static bool read_batch(mr_task *task, void *reader, mr_batch *batch)
         if (batch->count || (input->ended && !pending))
             break;
         if (input->ended)
-            mr_fail(task, "the typed bytes end in the middle of a record");
-        else if (mr_check_record_size(task, pending) && mr_source_refill(input, self->used))
+            return drop_last_record(task, self);
+        if (mr_check_record_size(task, pending) && mr_source_refill(input, self->used))
             self->used = 0;
     }
     batch->consumed = mr_source_consumed(input);
