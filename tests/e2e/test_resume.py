@@ -105,6 +105,17 @@ def test_finished_steps_are_reused_if_their_parts_are_intact(mrjob, damaged):
     assert mrjob.lines() == ["!say\t1", "#fail\t1", "a\t2"]
 
 
+def test_a_step_that_runs_again_counts_its_bad_records_once(mrjob):
+    mrjob.write("in", "a !reject\nb !reject\n#fail\n")
+    second = [plugin("faulty#second"), "-Dfaulty.troubled=true"]
+    args = [plugin("picky"), "--skip-bad-records=2", "--then", *second, "in", "out"]
+    fail_then_mend(mrjob, *args)
+    (part,) = kept(mrjob)[0].rglob("part-*")
+    part.unlink()
+    assert "bad records skipped: 2" in mrjob("--resume", *args).stderr
+    assert mrjob.lines() == ["#fail\t1"]
+
+
 @pytest.mark.parametrize(("again", "maps"), [(b"a ?fail", 0), (b"b ?fail", 1)])
 def test_piped_input_is_compared_by_its_contents(mrjob, again, maps):
     args = [FAULTY, *OPTIONS, "-", "out"]

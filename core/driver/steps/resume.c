@@ -83,7 +83,6 @@ static bool load_step(job_state *job, step_state *finished)
     }
     if (ok) {
         counters_merge(&finished->counters, &in);
-        job->bad_records += skipping_counted(&finished->counters);
         read_properties_merge(&job->read, in);
     }
     mr_buffer_free(&bytes);
@@ -167,8 +166,10 @@ bool resume_steps(job_state *job, error *err)
     reopen_steps_with_lost_edges(job);
     bool ok = not_interrupted(err);
     for (step_state *each = job->steps; ok && each < end; each++) {
-        if (each->status == STEP_IS_DONE)
+        if (each->status == STEP_IS_DONE) {
+            job->bad_records += skipping_counted(&each->counters);
             continue;
+        }
         mr_buffer_free(&each->files);
         counters_free(&each->counters);
         ok = fs_remove(each->folder, FINISHED_FILE, err);
