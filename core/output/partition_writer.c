@@ -8,7 +8,9 @@
 #include "output/output_names.h"
 #include "output/part_files.h"
 #include "table/partition_by.h"
+#include "types/field.h"
 #include "types/schema.h"
+#include "types/types.h"
 
 /* More costs more in page faults than it saves in spilling. */
 enum { MAX_BUFFER_MEMORY = 64 << 20 };
@@ -168,12 +170,14 @@ static bool split_loose(partition_writer *self, mr_value *record)
     mr_buffer *kept = &self->entries;
     memset(self->picked, 0, count * sizeof *self->picked);
     kept->size = 0;
+    const mr_type *type = encoded_type(*record);
     mr_items items = mr_items_of(*record);
-    for (mr_value entry[2]; mr_next_entry(task, &items, &entry[0], &entry[1]);) {
+    for (mr_value entry[2]; mr_next_item(task, &items, &entry[0]);) {
         size_t column = find_partition_column(self, entry[0]);
-        if (column == count)
+        if (column == count && next_untouched(task, type, &items, &entry[1], &self->values))
             mr_buffer_append(kept, entry, sizeof entry);
-        else if (!pick_as_text(self, column, entry[1]))
+        else if (column < count && mr_next_item(task, &items, &entry[1]) &&
+                 !pick_as_text(self, column, entry[1]))
             return false;
     }
     self->name.size = 0;

@@ -61,6 +61,14 @@ def test_rows_come_back_from_every_format(mrjob, output_format):
     assert sorted(os.listdir(mrjob.folder / "out")) == ["_SUCCESS", "year=2020", "year=2021"]
 
 
+def test_json_numbers_keep_their_spelling(mrjob):
+    mrjob.write("in.jsonl", '{"price":1.10,"k":1.50,"zero":-0,"far":2e3,"none":null,"s":"1.0"}\n')
+    formats = ["--input-format=jsonl", "--format=jsonl"]
+    mrjob("identity", "--reducers=0", *formats, "--partition-by=k", "in.jsonl", "out")
+    written = (mrjob.folder / "out/k=1.5/part-m-00000.jsonl").read_text()
+    assert written == '{"price":1.10,"zero":-0,"far":2e3,"none":null,"s":"1.0"}\n'
+
+
 def test_duckdb_reads_the_same_values(mrjob):
     rows = [{"id": n, "who": who} for n, who in enumerate([*AWKWARD, None])]
     write_jsonl(mrjob, rows)
