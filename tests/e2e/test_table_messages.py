@@ -59,3 +59,9 @@ def test_a_streaming_step_gets_an_earlier_steps_rows_without_a_key(mrjob):
     later = ["--then", "streaming", "-Dmrjob.streaming.mapper=cut -f1", "--reducers=0"]
     mrjob("--reducers=0", "identity", "t", *later, "out")
     assert [line.strip() for line in mrjob.lines()] == ["1", "300"]
+
+
+def test_the_advised_schema_is_quoted_for_a_shell(mrjob):
+    mrjob.write("in.jsonl", """{"it's": 1}\n{"it's": "x"}\n""")
+    said = mrjob("convert", "--format=csv", "in.jsonl", "out", status=2).stderr
+    assert "give --schema='`it'\\''s` string'" in said
