@@ -39,7 +39,7 @@ bool wants_new_files(const session *self)
 
 void set_property(properties *out, const char *name, const char *value)
 {
-    properties_set(out, name, value, FROM_USER);
+    properties_set(out, name, value, FROM_QUERY);
     properties_find(out, name)->read = true;
 }
 

@@ -12,6 +12,7 @@ typedef enum property_origin {
     FROM_SITE,  /* the machine's configuration files */
     FROM_JOB,   /* the job's own defaults */
     FROM_USER,  /* given for this job; a warning says if nothing reads it */
+    FROM_QUERY, /* worked out from a query's text; not shown to the user */
     FROM_FINAL, /* marked final in a configuration file */
     FROM_ENGINE
 } property_origin;

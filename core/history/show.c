@@ -1,6 +1,8 @@
 #include "history/show.h"
 
 #include "base/escape.h"
+#include "base/scoped.h"
+#include "base/string_map.h"
 #include "context/secrets.h"
 #include "history/graph.h"
 #include "history/job_history.h"
@@ -92,6 +94,33 @@ static void append_step_note(mr_buffer *out, uint64_t number, const char *named_
     mr_buffer_push(out, ')');
 }
 
+static string_entry *tally_of(string_map *tallies, const given_row *given)
+{
+    SCOPED_FREE char *text = mr_format("%s=%s", given->name, given->value);
+    return string_map_add(tallies, text, strlen(text));
+}
+
+/* A setting that all steps have is shown once. */
+static void append_settings(const job_history *job, const terminal *screen, mr_buffer *out)
+{
+    string_map tallies = {0};
+    const given_row *given;
+    for (size_t i = 0; (given = history_row(job, ROW_SETTING, i)); i++)
+        tally_of(&tallies, given)->number++;
+    const char *label = "settings";
+    for (size_t i = 0; (given = history_row(job, ROW_SETTING, i)); i++) {
+        const string_entry *tally = tally_of(&tallies, given);
+        const bool is_shared = (size_t)tally->number == history_count(job, ROW_STEP);
+        if (is_shared && given->step > 1)
+            continue;
+        append_fact(screen, out, label, tally->text);
+        label = "";
+        if (!is_shared)
+            append_step_note(out, given->step, "");
+    }
+    string_map_free(&tallies, NULL);
+}
+
 static void append_request(const job_history *job, const terminal *screen, mr_buffer *out)
 {
     const job_row *row = job->job;
@@ -119,14 +148,7 @@ static void append_request(const job_history *job, const terminal *screen, mr_bu
     append_fact(screen, out, "runner", row->runner);
     mr_buffer_printf(out, ", %s, %s", as_many(row->workers, "worker").text,
                      as_size(row->memory).text);
-    const given_row *given;
-    for (size_t i = 0; (given = history_row(job, ROW_SETTING, i)); i++) {
-        append_fact(screen, out, i ? "" : "settings", given->name);
-        mr_buffer_push(out, '=');
-        append_text(out, given->value);
-        if (history_count(job, ROW_STEP) > 1)
-            append_step_note(out, given->step, "");
-    }
+    append_settings(job, screen, out);
 }
 
 static void append_attempt_counts(const job_history *job, const terminal *screen, mr_buffer *out)

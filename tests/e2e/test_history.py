@@ -209,6 +209,19 @@ def test_a_file_that_cannot_grow_is_removed_and_the_job_goes_on(mrjob):
     assert list(folder(mrjob).iterdir()) == []
 
 
+def test_a_query_shows_each_of_the_users_settings_once_and_none_of_its_own(mrjob):
+    mrjob.write("in.csv", "k\na\nb\n")
+    query = "SET my.name=hunter1; SELECT k, COUNT(*) FROM 'in.csv' WHERE k <> 'hunter2' GROUP BY k"
+    mrjob("sql", "--workers=2", "--format=jsonl", "--output=out", "-e", query + " ORDER BY k")
+    said = mrjob("status").stdout.decode()
+    assert said.split("  settings")[1].split("  attempts")[0].split() == [
+        "mrjob.workers=2",
+        "my.name=***",
+        *["mapreduce.job.outputformat.class=jsonl", "(step", "2)"],
+    ]
+    assert b"hunter" not in b"".join(path.read_bytes() for path in folder(mrjob).iterdir())
+
+
 def test_no_secret_is_stored(mrjob, words):
     mapper = (
         "sh -c 'echo hunter1 $SERVICE_TOKEN $API_KEY pg://u:hunter5@h/d?password=hunter6 >&2;"
