@@ -146,9 +146,8 @@ static bool finds_unsplit_input(const review *self)
         share(all->largest->bytes_in, all->bytes) < 0.8)
         return false;
     add_advice(self,
-               "Only one worker can run that map. A gzip file cannot be split: store such input as "
-               "several "
-               "files, or as bzip2 or a SequenceFile. Otherwise lower --split-size.",
+               "Only one worker can run that map. Lower --split-size or, if its format cannot be "
+               "split, store the input as several files.",
                "One map reads %s of the %s of input.", as_size(all->largest->bytes_in).text,
                as_size(all->bytes).text);
     return true;
