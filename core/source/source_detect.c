@@ -1,5 +1,6 @@
 /* source_detect.c - a file's codec and encoding, and whether it can be text at all. */
 #include "base/input_detection.h"
+#include "base/scoped.h"
 #include "context/settings.h"
 #include "source/source_stream.h"
 
@@ -86,8 +87,31 @@ static bool is_old_arrow_stream(const unsigned char *head, size_t size)
 #define EXPORT "; export it as Parquet, Avro, CSV or JSON Lines"
 #define OWN_FORMAT "; read it with --input-format=auto, and not from inside a compressed file"
 
-/* What a file is and what to do with it, if it starts as a known format that is not text. */
-static const char *binary_format_of(const mr_split *split, const char *head, size_t size)
+/* A binary format that one of our input formats reads. */
+typedef struct own_format {
+    const char *title;
+    const char *side_format; /* the one to name for a side input */
+} own_format;
+
+static own_format own_format_of(const mr_split *split, const char *head, size_t size)
+{
+    const char *columnar = columnar_format_of(split->file, head, size);
+    if (columnar)
+        return (own_format){strcmp(columnar, "parquet") == 0 ? "Parquet"
+                            : strcmp(columnar, "orc") == 0   ? "an ORC file"
+                                                             : "an RCFile",
+                            "table"};
+    /* Hive's text has \1 between its fields, so these magic numbers alone prove nothing. */
+    bool has_nul = size >= 4 && memchr(head, '\0', size);
+    if (has_nul && sequence_is_magic(head))
+        return (own_format){"a SequenceFile", "sequence"};
+    if (size >= 4 && memcmp(head, "Obj\1", 4) == 0 && (has_nul || memmem(head, size, "avro.", 5)))
+        return (own_format){"an Avro file", "table"};
+    return (own_format){0};
+}
+
+/* What a file is and what to do with it, if it starts as a binary format that we do not read. */
+static const char *foreign_format_of(const char *head, size_t size)
 {
     static const magic magics[] = {
         {"PK\3\4", 4, "a zip archive or a workbook; unzip it, or save its sheet as CSV"},
@@ -102,24 +126,11 @@ static const char *binary_format_of(const mr_split *split, const char *head, siz
         {"\x1f\x9d\x90", 3, "the output of compress; decompress it with gzip -d"},
         {"\xff\x06\0\0sNaPpY", 10, "Snappy's own framing, not Hadoop's; decompress it first"},
         {NULL, 0, NULL}};
-    if (is_tar(head, size))
-        return "a tar archive" UNPACK;
-    const char *columnar = columnar_format_of(split->file, head, size);
-    if (columnar)
-        return *columnar == 'p'   ? "Parquet" OWN_FORMAT
-               : *columnar == 'o' ? "an ORC file" OWN_FORMAT
-                                  : "an RCFile" OWN_FORMAT;
     /* A continuation mark, then the schema's length, which is a multiple of 8. */
     if ((size >= 8 && memcmp(head, "\xff\xff\xff\xff", 4) == 0 && head[4] % 8 == 0 && !head[7]) ||
         is_old_arrow_stream((const unsigned char *)head, size))
         return "an Arrow stream" EXPORT;
-    /* Hive's text has \1 between its fields, so these magic numbers alone prove nothing. */
-    bool has_nul = size >= 4 && memchr(head, '\0', size);
-    if (has_nul && sequence_is_magic(head))
-        return "a SequenceFile" OWN_FORMAT;
-    if (size >= 4 && memcmp(head, "Obj\1", 4) == 0 && (has_nul || memmem(head, size, "avro.", 5)))
-        return "an Avro file" OWN_FORMAT;
-    return find_magic(magics, head, size);
+    return is_tar(head, size) ? "a tar archive" UNPACK : find_magic(magics, head, size);
 }
 
 /* The byte order of text whose first characters are mostly ASCII in UTF-16 without a mark. */
@@ -146,7 +157,10 @@ bool check_is_text(mr_task *task, const mr_split *split, const mr_codec *codec, 
                        "--encoding=UTF-16%s, or --encoding=UTF-8 to read it as it is",
                        order);
     const char *name = compression_of(head, size);
-    const char *binary = binary_format_of(split, head, size);
+    const char *binary = foreign_format_of(head, size);
+    const own_format own = binary ? (own_format){0} : own_format_of(split, head, size);
+    SCOPED_FREE char *own_text = own.title ? mr_format("%s" OWN_FORMAT, own.title) : NULL;
+    binary = binary ? binary : own_text;
     if (!(name || binary) || (!codec && input_setting(task, split, CODEC_SETTING)))
         return !mr_failed(task);
     if (codec && binary)
@@ -154,13 +168,11 @@ bool check_is_text(mr_task *task, const mr_split *split, const mr_codec *codec, 
     if (codec)
         return mr_fail(task, "offset 0: inside the %s data is %s data; decompress the file once",
                        codec->name, name);
-    const char *advice = binary && split->aside ? strstr(binary, OWN_FORMAT) : NULL;
-    if (advice)
+    if (own.title && split->aside)
         return mr_fail(task,
-                       "offset 0: this is %.*s; give \"%s\" as the format, which is the third "
+                       "offset 0: this is %s; give \"%s\" as the format, which is the third "
                        "argument of mr_cache_lookup and mr_reader_open",
-                       (int)(advice - binary), binary,
-                       strstr(binary, "SequenceFile") ? "sequence" : "table");
+                       own.title, own.side_format);
     if (binary)
         return mr_fail(
             task, "offset 0: this is %s (or pass -D " CODEC_SETTING "=none to read it as text)",
