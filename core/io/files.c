@@ -385,14 +385,9 @@ bool file_finish(mr_file *file, bool whole)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-void file_abandon(mr_file *file)
-{
-    file_finish(file, false);
-}
-
 void mr_file_abandon(mr_file *file)
 {
-    file_abandon(file);
+    file_finish(file, false);
 }
 
 bool file_copy_range(mr_file *from, uint64_t offset, uint64_t size, mr_file *to)

@@ -9,8 +9,6 @@ mr_file *file_open(mr_task *task, const char *path, mr_file_info *info);
 /* Opens a file that never changes, to read no further than `size`. On a store it costs no request,
  * and a missing file may show only once it is read. */
 mr_file *file_open_known(mr_task *task, const char *path, uint64_t size);
-/* Discards a file being written. On an object store it never appears. Accepts NULL. */
-void file_abandon(mr_file *file);
 /* Closes a file being written if it is `whole`. Otherwise abandons it and returns false. Accepts
  * NULL. */
 bool file_finish(mr_file *file, bool whole);

@@ -35,7 +35,7 @@ static bool expect(mr_task *task, const record_file *self, bool succeeded)
            mr_fail_context(task, "%s", self->split.path);
 }
 
-static void ignore_fact(mr_description *description, const char *fact, const char *value)
+void ignore_fact(mr_description *description, const char *fact, const char *value)
 {
 }
 

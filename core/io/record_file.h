@@ -25,6 +25,8 @@ bool record_files_list(mr_task *task, listing *files, const char *input,
  * the file. Call record_file_close even if this fails. */
 bool record_file_open(mr_task *task, record_file *self, const char *path,
                       const mr_input_format *format);
+/* An add_fact that drops the fact. */
+void ignore_fact(mr_description *description, const char *fact, const char *value);
 /* description->add_fact may be NULL. */
 bool record_file_describe(mr_task *task, record_file *self, mr_description *description);
 /* Fills self->batch. Returns false after the last record and on failure. */

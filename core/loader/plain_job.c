@@ -1,5 +1,6 @@
 #include "loader/plain_job.h"
 
+#include "loader/dynamic_section.h"
 #include "loader/statics.h"
 
 #include <dlfcn.h>
@@ -18,22 +19,6 @@ static const char stateless_functions[] =
 
 static bool is_plain;
 static void *job_library;
-
-static ElfW(Addr) dynamic_value(const struct link_map *library, ElfW(Sxword) tag)
-{
-    const ElfW(Dyn) *entry = library->l_ld;
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    return entry->d_tag == tag ? entry->d_un.d_ptr : 0;
-}
-
-/* The dynamic linker relocates these addresses only if their section is writable. */
-static const void *dynamic_table(const struct link_map *library, ElfW(Sxword) tag)
-{
-    ElfW(Addr) address = dynamic_value(library, tag);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as integers */
-    return (const void *)(address < library->l_addr ? address + library->l_addr : address);
-}
 
 static bool may_keep_state(const char *function)
 {

@@ -2,14 +2,13 @@
 
 #include "base/scoped.h"
 #include "base/utf8.h"
+#include "table/partitions.h"
 
 #include <ctype.h>
 
 /* In a flattened name it stands for a slash. A partition's folder never has one unescaped. */
 #define FLAT_SLASH '^'
 #define FLAT_PREFIX "_^"
-#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
-
 /* A file system takes 255 bytes, and the last part still gets its task and an extension. */
 enum { MAX_PART_SIZE = 230, MAX_STEM_SIZE = 2048, MAX_SHOWN = 80 };
 

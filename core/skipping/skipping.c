@@ -170,19 +170,14 @@ bool mr_bad_record(mr_task *task, const mr_split *split, uint64_t offset, mr_val
                    message);
 }
 
-static size_t size_of_data(mr_value value)
-{
-    return mr_kind_of(value) >= MR_TEXT ? value.size : 0;
-}
-
 bool skipping_hold(mr_task *task, emitter output, mr_record record)
 {
     if (!task->place.is_guarded)
         return false;
     if (!task_ok(task))
         return true;
-    const size_t key_size = size_of_data(record.key);
-    const size_t value_size = size_of_data(record.value);
+    const size_t key_size = mr_data_size(record.key);
+    const size_t value_size = mr_data_size(record.value);
     /* A C object cannot be copied. */
     if (state.held.size + key_size + value_size > MAX_HELD_SIZE ||
         mr_kind_of(record.key) == MR_OBJECT || mr_kind_of(record.value) == MR_OBJECT) {
@@ -224,7 +219,7 @@ static size_t point_at(mr_value *value, const char *data)
 {
     if (mr_kind_of(*value) >= MR_TEXT)
         value->data = data;
-    return size_of_data(*value);
+    return mr_data_size(*value);
 }
 
 void skipping_release(mr_task *task)

@@ -1,12 +1,7 @@
 #include "table/partitions.h"
 
-#include "table/filter.h"
-
-#include <ctype.h>
-
-#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
-
-bool is_partition_folder(mr_value name)
+#include "base/hex.h"
+#include "table/filter.h"bool is_partition_folder(mr_value name)
 {
     return name.size > 1 && name.data[0] != '=' && memchr(name.data, '=', name.size);
 }
@@ -27,20 +22,14 @@ const char *partitions_start(const char *path, const char *input)
     return path;
 }
 
-static int digit_of(char hex)
-{
-    return hex <= '9' ? hex - '0' : (hex | 0x20) - 'a' + 10;
-}
-
 /* The result ends with a NUL. A % that starts no escape stands for itself, as in Hive. */
 static mr_value unescape(const char *at, const char *end, mr_arena *memory)
 {
     char *text = mr_arena_take(memory, (size_t)(end - at) + 1);
     size_t size = 0;
     for (; at < end; at++) {
-        if (*at == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) &&
-            isxdigit((unsigned char)at[2])) {
-            text[size++] = (char)(digit_of(at[1]) * 16 + digit_of(at[2]));
+        if (*at == '%' && end - at > 2 && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0) {
+            text[size++] = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));
             at += 2;
         } else {
             text[size++] = *at;

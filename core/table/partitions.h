@@ -4,6 +4,8 @@
 
 #include "table/table.h"
 
+#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
+
 /* Where the part of a file's path starts that may hold partition folders: at the INPUT that the
  * file was found by, or at the partition folders in which that INPUT ends. */
 const char *partitions_start(const char *path, const char *input);

@@ -1,6 +1,7 @@
 #include "table/record_scan.h"
 
 #include "base/bounds.h"
+#include "io/record_file.h"
 
 #include <inttypes.h>
 
@@ -20,10 +21,6 @@ mr_split whole_of(const mr_split *split)
     whole.length = split->file_size;
     whole.detail = NULL;
     return whole;
-}
-
-static void ignore_fact(mr_description *description, const char *fact, const char *value)
-{
 }
 
 bool describe_types(mr_task *task, const mr_input_format *format, const mr_split *split,

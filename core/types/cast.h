@@ -16,6 +16,7 @@ typedef enum spelling {
 /* `value` is not null, and `schema` is not nested. */
 const char *cast_scalar(mr_task *task, const mr_schema *schema, spelling spelled, mr_value *value,
                         mr_arena *memory);
+const char *cast_to_boolean(mr_value *value);
 /* The exact number that a number or its text stands for. */
 const char *exact_number(mr_value value, mr_decimal *number);
 

@@ -14,7 +14,7 @@ static const char would_round[] = "would be rounded as";
 /* From here on a double may be an integer that has already been rounded. */
 static const double max_exact_double = 0x1p53;
 
-static const char *to_boolean(mr_value *value)
+const char *cast_to_boolean(mr_value *value)
 {
     static const char *const words[] = {"false", "true", "0", "1", "no", "yes"};
     if (mr_is_integer(*value) && (uint64_t)value->integer <= 1) {
@@ -209,7 +209,7 @@ const char *cast_scalar(mr_task *task, const mr_schema *schema, spelling spelled
     }
     switch (schema->id) {
     case MR_SCHEMA_BOOLEAN:
-        return to_boolean(value);
+        return cast_to_boolean(value);
     case MR_SCHEMA_TINYINT:
     case MR_SCHEMA_SMALLINT:
     case MR_SCHEMA_INT:

@@ -19,10 +19,7 @@ static size_t fold_character(const char *from, size_t available, char to[4])
     }
     if (!unicode)
         unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    uint32_t code = (unsigned char)*from & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++)
-        code = code << 6 | ((unsigned char)from[i] & 0x3fU);
-    if (!unicode || utf8_put(to, towupper_l(code, unicode)) != to + size)
+    if (!unicode || utf8_put(to, towupper_l(utf8_code(from, size), unicode)) != to + size)
         memcpy(to, from, size);
     return size;
 }

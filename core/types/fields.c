@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/powers_of_ten.h"
 #include "context/task_thread.h"
+#include "types/cast.h"
 #include "types/field.h"
 #include "types/number_parsing.h"
 #include "types/types.h"
@@ -277,12 +278,8 @@ static double to_double(mr_task *task, mr_value value, const mr_field *field)
 
 static bool to_bool(mr_task *task, mr_value value, const mr_field *field)
 {
-    static const char *const words[] = {"false", "true", "0", "1", "no", "yes"};
-    if (value.tag == MR_BOOL || (mr_is_integer(value) && (uint64_t)value.integer <= 1))
+    if (value.tag == MR_BOOL || !cast_to_boolean(&value))
         return value.integer != 0;
-    for (size_t i = 0; value.tag == MR_TEXT && i < sizeof words / sizeof *words; i++)
-        if (mr_names_match(value, mr_string(words[i])))
-            return i % 2 == 1;
     fail_conversion(task, value, field, "is none of true, false, yes, no, 1 and 0");
     return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/powers_of_ten.h"
 #include "base/scoped.h"
+#include "types/digits.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -34,11 +35,6 @@ typedef struct number_text {
     bool assumed_point; /* it is like 1.200 */
     bool shows_comma;   /* it has a decimal comma, or points between thousands */
 } number_text;
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static char read_declared_mark(mr_task *task)
 {
@@ -328,7 +324,7 @@ static inline const char *rescale_decimal(mr_value value, int places, int64_t *o
 {
     if (MR_LIKELY(mr_kind_of(value) == MR_LONG && mr_decimal_scale(value) <= places))
         return integer_to_decimal(value.integer, places - mr_decimal_scale(value), out);
-    mr_decimal number = {mr_decimal_digits(value), mr_decimal_scale(value)};
+    mr_decimal number = decimal_of(value);
     if (!mr_decimal_rescale(&number, places))
         return number.scale < places ? too_large : places ? too_many_places : not_whole;
     return number.digits == (int64_t)number.digits
@@ -456,8 +452,7 @@ const char *value_to_double(mr_task *task, mr_value value, mr_number_column *col
         return NULL;
     }
     if (mr_is_decimal(value)) {
-        *out =
-            mr_decimal_to_double((mr_decimal){mr_decimal_digits(value), mr_decimal_scale(value)});
+        *out = mr_decimal_to_double(decimal_of(value));
         return NULL;
     }
     if (value.tag != MR_TEXT)

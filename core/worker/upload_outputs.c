@@ -225,7 +225,7 @@ static mr_file *start_early_upload(mr_task *task, const char *path, uint64_t siz
     mr_file *to = open_early_upload(task, early.spec);
     const manifest_entry so_far = {.size = size, .checksum = sum};
     if (!to || !task_ok(task) || !manifest_entry_copy(task, path, &so_far, to)) {
-        file_abandon(to);
+        mr_file_abandon(to);
         return NULL;
     }
     manifest_note_sent(path);

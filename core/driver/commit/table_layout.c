@@ -1,5 +1,6 @@
 #include "driver/commit/table_layout.h"
 
+#include "io/record_file.h"
 #include "output/output_names.h"
 
 #include <strings.h>
@@ -103,10 +104,6 @@ static bool check_columns(const destination *output, const sample *old, error *e
             break;
     }
     return fits || refuse_columns(output, found, ours, err);
-}
-
-static void ignore_fact(mr_description *description, const char *key, const char *value)
-{
 }
 
 /* The format that the input format `auto` knows by its magic number, or NULL. */
