@@ -1,13 +1,8 @@
-/* input_detection.h - what core/source and the input formats both ask about an input file. */
+/* input_detection.h - recognises binary input formats by their first bytes. */
 #ifndef BASE_INPUT_DETECTION_H
 #define BASE_INPUT_DETECTION_H
 
 #include <mr.h>
-
-static inline const char *input_setting(mr_task *task, const mr_split *split, const char *name)
-{
-    return mr_split_property(task, split, name);
-}
 
 /* Whether four bytes begin a SequenceFile. */
 static inline bool sequence_is_magic(const char *data)

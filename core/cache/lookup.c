@@ -109,8 +109,7 @@ static char *table_path(mr_task *task, const char *item, const lookup_source *so
 }
 
 /* Codecs and tables of text are known by extension, which an alias such as #right hides. So this
- * links the file in
- * `*source` under its original extension, and puts that path there. */
+ * links the file in `*source` under its original extension, and puts that path there. */
 static bool restore_extension(mr_task *task, void *source, const cache_item *item)
 {
     char **path = source;

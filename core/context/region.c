@@ -41,8 +41,9 @@ region region_map_two_ended(size_t size)
     return mapped;
 }
 
-/* A fault costs as much as clearing 20 pages, and malloc would otherwise map each large block anew.
- * The blocks here are never touched, and the last one's place is the next to be used. */
+/* A page fault costs as much as clearing 20 pages, and malloc would map each large block anew. So
+ * this grows the heap once, and asks for huge pages there. It frees all but some untouched padding,
+ * which makes later blocks start SMALL_END before the first huge page. */
 void region_prepare_heap(size_t size)
 {
     static void *volatile padding;

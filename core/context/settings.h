@@ -60,9 +60,8 @@
 #define SETTING_MAX_COUNTERS "mapreduce.job.counters.max"
 #define SETTING_SKIP_LIMIT "mrjob.skip.limit"
 #define SETTING_DAMAGED_LIMIT "mrjob.skip.files.limit"
-#define SETTING_DAMAGED_FILES                                                                      \
-    "mrjob.skip.files.found" /* a path, a tab and a cause on each line                             \
-                              */
+/* A path, a tab and a cause on each line. */
+#define SETTING_DAMAGED_FILES "mrjob.skip.files.found"
 #define SETTING_MAP_SKIPPING "mapreduce.map.skip.maxrecords"
 #define SETTING_REDUCE_SKIPPING "mapreduce.reduce.skip.maxgroups"
 #define SETTING_MAP_ATTEMPTS "mapreduce.map.maxattempts"

@@ -31,8 +31,8 @@ typedef struct plan_edge {
     size_t to;         /* a later step */
     uint32_t source;   /* for EDGE_FILE, as in plan_input; not 0 if the step has inputs too */
     const char *alias; /* for EDGE_BROADCAST: the folder's name in the cache */
-    bool is_streamed;  /* for EDGE_BROADCAST: no task holds it in memory, so its step's limit passes
-                          it by */
+    /* For EDGE_BROADCAST: no task holds it in memory, so max_broadcast_bytes does not count it. */
+    bool is_streamed;
     uint64_t max_bytes; /* unless 0, such a broadcast's own limit; past it the plan is revised */
 } plan_edge;
 
@@ -55,7 +55,8 @@ typedef struct plan_step {
      */
     uint64_t max_broadcast_bytes;
     /* It runs only our code, and its output needs no abort. So such steps share a coordinator, and
-     * one process may run several of their attempts. A broadcast of one file is no folder there. */
+     * one process may run several of their attempts. It gets a broadcast of one file as that
+     * file, and not as a folder. */
     bool shares_processes;
     bool is_dropped; /* by a revision; it will not be started */
 } plan_step;

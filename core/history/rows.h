@@ -153,11 +153,11 @@ typedef struct output_row {
     const char *path;
 } output_row;
 
-typedef enum field_form { FIELD_NUMBER, FIELD_SIGNED, FIELD_TEXT, FIELD_BYTES } field_form;
+typedef enum stored_form { FIELD_NUMBER, FIELD_SIGNED, FIELD_TEXT, FIELD_BYTES } stored_form;
 
 typedef struct row_field {
     const char *name;
-    field_form form;
+    stored_form form;
     size_t offset;
 } row_field;
 

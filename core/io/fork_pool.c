@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* Each child opens its own connection, which is not worth it for a single piece. */
-enum { MIN_PIECES_PER_PROCESS = 2, POLL_MS = 50 };
+/* Each child opens its own connection, which is not worth it for a single item. */
+enum { MIN_ITEMS_PER_PROCESS = 2, POLL_MS = 50 };
 
 /* In shared memory. */
 typedef struct pool_state {
@@ -22,12 +22,12 @@ typedef struct pool_state {
 
 static pool_state *child_pool;
 
-static void do_pieces(mr_task *task, pool_state *shared, size_t count, fork_pool_fn *work,
-                      void *context)
+static void do_items(mr_task *task, pool_state *shared, size_t count, fork_pool_fn *work,
+                     void *context)
 {
     for (size_t index; task_ok(task) && !shared->stopped && (index = shared->next++) < count;)
         if (!work(task, context, index))
-            mr_fail(task, "piece %zu of the work failed without saying why", index);
+            mr_fail(task, "item %zu of the work failed without saying why", index);
 }
 
 static void report_progress(mr_task *task)
@@ -68,10 +68,10 @@ static bool wait_for_children(mr_task *task, pool_state *shared, int alive, cons
 
 bool fork_pool_run(mr_task *task, size_t size, size_t count, fork_pool_fn *work, void *context)
 {
-    size = size_min(size_min(size, FORK_POOL_SIZE), count / MIN_PIECES_PER_PROCESS);
+    size = size_min(size_min(size, FORK_POOL_SIZE), count / MIN_ITEMS_PER_PROCESS);
     int alive[2];
     if (size < 2 || pipe2(alive, O_CLOEXEC) != 0) {
-        do_pieces(task, &(pool_state){0}, count, work, context);
+        do_items(task, &(pool_state){0}, count, work, context);
         return task_ok(task);
     }
     region memory = region_map_shared(sizeof(pool_state));
@@ -82,13 +82,13 @@ bool fork_pool_run(mr_task *task, size_t size, size_t count, fork_pool_fn *work,
         if (pid)
             continue;
         set_up_child(task, shared);
-        do_pieces(task, shared, count, work, context);
+        do_items(task, shared, count, work, context);
         if (!task_ok(task))
             report_failure(task);
         _exit(0);
     }
     close(alive[1]);
-    do_pieces(task, shared, count, work, context);
+    do_items(task, shared, count, work, context);
     if (!task_ok(task))
         shared->stopped = true;
     bool clean = wait_for_children(task, shared, alive[0], children, started);

@@ -59,8 +59,8 @@ bool record_file_read(mr_task *task, record_file *self)
 {
     self->batch = (mr_batch){
         .records = self->records, .offsets = self->offsets, .capacity = RECORD_FILE_BATCH};
-    if (self->most && self->most < RECORD_FILE_BATCH)
-        self->batch.capacity = self->most;
+    if (self->max_records && self->max_records < RECORD_FILE_BATCH)
+        self->batch.capacity = self->max_records;
     if (!self->reader)
         self->reader = open_reader(task, self);
     if (!expect(task, self, self->reader && self->format->read(task, self->reader, &self->batch)))

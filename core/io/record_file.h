@@ -10,8 +10,8 @@ enum { RECORD_FILE_BATCH = 256 };
 typedef struct record_file {
     const mr_input_format *format;
     mr_split split;
-    uint64_t most; /* records in the next batch; 0 for as many as it holds */
-    void *reader;  /* opened by the first read */
+    uint64_t max_records; /* in the next batch; 0 for as many as it holds */
+    void *reader;         /* opened by the first read */
     mr_batch batch;
     mr_record records[RECORD_FILE_BATCH];
     uint64_t offsets[RECORD_FILE_BATCH];

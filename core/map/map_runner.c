@@ -43,7 +43,7 @@ static void map_guarded(mr_task *task, mr_map_fn *map, mr_record record)
 {
     skipping_guard(task);
     map(task, record.key, record.value);
-    const char *cause = skipping_settle(task);
+    const char *cause = skipping_end_call(task);
     if (cause)
         skipping_save(task, record, cause);
 }

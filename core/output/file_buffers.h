@@ -45,7 +45,7 @@ typedef struct file_buffers {
     run_files files;
     run_writer runs;
     mr_buffer segments;
-    size_t min_files; /* there are at least so many */
+    size_t min_files; /* a lower bound on the number of files */
 
     /* While they are read. */
     size_t files_read;
@@ -85,7 +85,8 @@ static inline void file_buffers_append(file_buffers *self, file_buffer *file, co
 
 /* Ends the appending. Returns how much of its memory the reading leaves free. */
 size_t file_buffers_rewind(file_buffers *self);
-/* Each result is valid until the next call of its kind. Chunks have slack. */
+/* Each result is valid until the next call of its kind. PAIR_SLACK bytes past a chunk may be read.
+ */
 bool file_buffers_next_file(file_buffers *self, mr_value *name);
 bool file_buffers_next_chunk(file_buffers *self, mr_value *chunk);
 void file_buffers_free(file_buffers *self);

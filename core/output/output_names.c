@@ -9,6 +9,7 @@
 /* In a flattened name it stands for a slash. A partition's folder never has one unescaped. */
 #define FLAT_SLASH '^'
 #define FLAT_PREFIX "_^"
+
 /* A file system takes 255 bytes, and the last part still gets its task and an extension. */
 enum { MAX_PART_SIZE = 230, MAX_STEM_SIZE = 2048, MAX_SHOWN = 80 };
 

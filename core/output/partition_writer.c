@@ -12,7 +12,7 @@
 #include "types/schema.h"
 #include "types/types.h"
 
-/* More costs more in page faults than it saves in spilling. */
+/* Larger buffers cost more in page faults than they save in spilling. */
 enum { MAX_BUFFER_MEMORY = 64 << 20 };
 enum { RECENT_FILES = 4096 };
 
@@ -89,7 +89,7 @@ static inline void name_partition(partition_writer *self)
     mr_row_append(self->picked, self->plan.names.count, &self->name);
 }
 
-/* What is left of a side that loses some of self->columns. It lasts until self->values is cleared.
+/* The key (0) or value (1) without its partition columns. It lasts until self->values is cleared.
  */
 static inline mr_value rest_of(partition_writer *self, size_t number)
 {
@@ -275,7 +275,7 @@ static inline void append_row(partition_writer *self, file_buffer *file, mr_valu
 static inline bool append_encoded(partition_writer *self, file_buffer *const *files,
                                   const mr_value *rows, size_t count)
 {
-    size_t ends[ROWS_IN_STEP];
+    size_t ends[ROWS_AT_ONCE];
     self->body.size = 0;
     for (size_t row = 0; row < count; row++) {
         if (!add_body(self, &(mr_record){mr_null(), rows[row]}))
@@ -293,8 +293,8 @@ static inline bool append_encoded(partition_writer *self, file_buffer *const *fi
 static bool write_some_rows(partition_writer *self, const mr_vector *vectors, size_t first,
                             size_t count)
 {
-    mr_value rests[ROWS_IN_STEP];
-    file_buffer *files[ROWS_IN_STEP];
+    mr_value rests[ROWS_AT_ONCE];
+    file_buffer *files[ROWS_AT_ONCE];
     for (size_t row = 0; row < count; row++)
         if (!(files[row] = find_file_of_row(self, vectors, first + row)))
             return false;
@@ -314,8 +314,8 @@ static bool write_some_rows(partition_writer *self, const mr_vector *vectors, si
 /* The vectors are those of rows under null keys. */
 static bool write_columns(mr_task *task, void *handle, const mr_vector *vectors, size_t rows)
 {
-    for (size_t first = 0; first < rows; first += ROWS_IN_STEP)
-        if (!write_some_rows(handle, vectors, first, size_min(rows - first, ROWS_IN_STEP)))
+    for (size_t first = 0; first < rows; first += ROWS_AT_ONCE)
+        if (!write_some_rows(handle, vectors, first, size_min(rows - first, ROWS_AT_ONCE)))
             return false;
     return true;
 }

@@ -56,7 +56,7 @@ void writer_flush(writer *self);
 void writer_expect_chunks(writer *self);
 /* After writer_expect_chunks: the file to which chunks are appended unchanged, or NULL. */
 mr_file *writer_plain_file(const writer *self);
-/* Writes a chunk that a range worker sent. It needs slack. */
+/* Writes a chunk that a range worker sent. PAIR_SLACK bytes past it must be readable. */
 void writer_take(writer *self, const char *chunk, size_t size);
 /* How many of a chunk's bytes hold the records that start less than `distance` into it, by
  * position. Adds their number to *rows, if the format takes columns. */

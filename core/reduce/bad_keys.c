@@ -52,7 +52,7 @@ void bad_keys_reduce(mr_task *task, groups *walk, mr_reduce_fn *reduce)
     skipping_guard(task);
     reduce(task, source->key, &source->values);
     source->refill = plain_refill;
-    const char *cause = skipping_settle(task);
+    const char *cause = skipping_end_call(task);
     if (!cause)
         return;
     save_earlier(task, walk, cause);

@@ -236,7 +236,7 @@ void skipping_release(mr_task *task)
     state.held.size = 0;
 }
 
-const char *skipping_settle(mr_task *task)
+const char *skipping_end_call(mr_task *task)
 {
     if (task_ok(task) || !task->place.is_guarded) {
         skipping_release(task);

@@ -58,6 +58,6 @@ void skipping_guard(mr_task *task);
 void skipping_release(mr_task *task);
 /* Ends the call. Returns the cause if the record was rejected, and the caller must then save it.
  * The task is left failed only if it cannot go on. */
-const char *skipping_settle(mr_task *task);
+const char *skipping_end_call(mr_task *task);
 
 #endif

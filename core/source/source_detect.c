@@ -33,7 +33,7 @@ static const char *extension_of(const char *path)
 
 bool find_input_codec(mr_task *task, const mr_split *split, const mr_codec **codec)
 {
-    const char *name = input_setting(task, split, CODEC_SETTING);
+    const char *name = mr_split_property(task, split, CODEC_SETTING);
     const char *extension = split->path ? extension_of(split->path) : NULL;
     *codec = NULL;
     if (name && strcasecmp(name, "none") != 0)
@@ -151,7 +151,7 @@ bool check_is_text(mr_task *task, const mr_split *split, const mr_codec *codec, 
                    size_t size)
 {
     const char *order = unmarked_utf16_order(head, size);
-    if (order && !input_setting(task, split, SETTING_ENCODING))
+    if (order && !mr_split_property(task, split, SETTING_ENCODING))
         return mr_fail(task,
                        "offset 0: this looks like UTF-16 without a byte-order mark; pass "
                        "--encoding=UTF-16%s, or --encoding=UTF-8 to read it as it is",
@@ -161,7 +161,7 @@ bool check_is_text(mr_task *task, const mr_split *split, const mr_codec *codec, 
     const own_format own = binary ? (own_format){0} : own_format_of(split, head, size);
     SCOPED_FREE char *own_text = own.title ? mr_format("%s" OWN_FORMAT, own.title) : NULL;
     binary = binary ? binary : own_text;
-    if (!(name || binary) || (!codec && input_setting(task, split, CODEC_SETTING)))
+    if (!(name || binary) || (!codec && mr_split_property(task, split, CODEC_SETTING)))
         return !mr_failed(task);
     if (codec && binary)
         return mr_fail(task, "offset 0: inside the %s data is %s", codec->name, binary);
@@ -188,7 +188,7 @@ const char *find_input_encoding(mr_task *task, const mr_split *split, const char
     static const magic magics[] = {{"\xef\xbb\xbf", 3, "UTF-8"},  {"\xff\xfe\0\0", 4, "UTF-32"},
                                    {"\0\0\xfe\xff", 4, "UTF-32"}, {"\xff\xfe", 2, "UTF-16"},
                                    {"\xfe\xff", 2, "UTF-16"},     {NULL, 0, NULL}};
-    const char *given = input_setting(task, split, SETTING_ENCODING);
+    const char *given = mr_split_property(task, split, SETTING_ENCODING);
     if (given && (strcasecmp(given, "UTF-8") == 0 || strcasecmp(given, "UTF8") == 0))
         return NULL;
     const char *marked = find_magic(magics, head, size);

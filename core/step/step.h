@@ -11,7 +11,7 @@
 #include "context/settings.h"
 #include "context/task.h"
 
-/* Set by the coordinator: the bytes of all the step's inputs. */
+/* Set by the coordinator: the number of maps, and the bytes of all the step's inputs. */
 #define SETTING_MAP_COUNT "mrjob.step.maps"
 #define SETTING_INPUT_SIZE "mrjob.step.input.size"
 /* Set by step_resolve. */

@@ -153,10 +153,10 @@ static bool add_folder_columns(discovery *self, const mr_schema *columns)
     if (!columns)
         return false;
     size_t count = columns->count;
-    size_t most = count + self->folders.count + 1;
-    const char **names = mr_alloc(most * sizeof *names);
-    const mr_schema **types = mr_alloc(most * sizeof(mr_schema *));
-    char *origins = memset(mr_alloc(most), IN_FILES, most);
+    size_t max_count = count + self->folders.count + 1;
+    const char **names = mr_alloc(max_count * sizeof *names);
+    const mr_schema **types = mr_alloc(max_count * sizeof(mr_schema *));
+    char *origins = memset(mr_alloc(max_count), IN_FILES, max_count);
     for (size_t i = 0; i < count; i++) {
         names[i] = columns->names[i];
         types[i] = columns->children[i];

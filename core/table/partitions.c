@@ -1,7 +1,9 @@
 #include "table/partitions.h"
 
 #include "base/hex.h"
-#include "table/filter.h"bool is_partition_folder(mr_value name)
+#include "table/filter.h"
+
+bool is_partition_folder(mr_value name)
 {
     return name.size > 1 && name.data[0] != '=' && memchr(name.data, '=', name.size);
 }

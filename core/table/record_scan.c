@@ -65,9 +65,9 @@ void *record_scan_open(mr_task *task, const mr_input_format *format, const mr_sp
 static bool next_rows(mr_task *task, void *state, mr_rows *rows)
 {
     scanner *self = state;
-    size_t most = batch_capacity(self->columns.layout.table->count) - 1;
+    size_t max_rows = batch_capacity(self->columns.layout.table->count) - 1;
     mr_batch batch = {self->records, rows->offsets,
-                      .capacity = size_min(size_min(rows->capacity, most), BATCH)};
+                      .capacity = size_min(size_min(rows->capacity, max_rows), BATCH)};
     if (!self->format->read(task, self->reader, &batch))
         return false;
     record_columns_clear(&self->columns);

@@ -98,7 +98,7 @@ static bool save_batch(mr_task *task, replay *self, scan *from, replay_batch *ba
         memcpy(bytes.data + i * sizeof(uint64_t), &(uint64_t){bytes.size}, sizeof(uint64_t));
         mr_arena_clear(&self->builder.memory);
         const mr_value row = i < batch->count ? row_builder_make(&self->builder, self->of->schema,
-                                                                 selected_row(from->passed, i))
+                                                                 mr_selected(from->passed, i))
                                               : mr_bytes((char[SLACK]){0}, 0);
         mr_buffer_append(&bytes, row.data, row.size);
     }

@@ -96,7 +96,7 @@ static bool read_batch(mr_task *task, void *state, mr_batch *batch)
     } else {
         mr_arena_clear(&self->rows.memory);
         for (size_t bytes = 0; batch->count < count && bytes < BATCH_BYTES; batch->count++) {
-            size_t row = selected_row(from->passed, self->given + batch->count);
+            size_t row = mr_selected(from->passed, self->given + batch->count);
             mr_value value = row_builder_make(&self->rows, from->of->schema, row);
             batch->records[batch->count] = (mr_record){mr_null(), value};
             batch->offsets[batch->count] = scan_offset(from, row);
@@ -197,7 +197,7 @@ static bool complete_format(mr_input_format *format)
     return true;
 }
 
-__attribute__((constructor(101))) static void offer_to_loader(void)
+__attribute__((constructor(101))) static void register_with_loader(void)
 {
     loader_complete_format = complete_format;
 }

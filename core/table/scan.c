@@ -18,7 +18,7 @@ uint64_t mr_new_dictionary_id(void)
     return ++last;
 }
 
-/* The hint is numbered as the stored columns are. */
+/* For mr_scan.wanted, which is indexed by the stored columns. */
 static bool *wanted_columns(mr_task *task, const table *of, mr_arena *memory)
 {
     if (!of->wanted)
@@ -254,7 +254,7 @@ static bool cast_column(scan *self, size_t number, mr_selection rows)
     column->vector = (mr_vector){.values = column->own};
     bool widens = from >= MR_SCHEMA_TINYINT && from < to->id && to->id <= MR_SCHEMA_BIGINT;
     for (size_t i = 0; i < rows.count; i++) {
-        size_t row = selected_row(rows, i);
+        size_t row = mr_selected(rows, i);
         mr_value *value = &column->own[row];
         *value = values[row];
         if (mr_is_null(*value))
@@ -334,8 +334,8 @@ static bool load_field(scan *self, size_t number, size_t field, mr_selection row
         part->own = mr_resize(NULL, self->capacity, sizeof *part->own);
     part->vector.values = part->own;
     for (size_t i = 0; i < rows.count; i++) {
-        mr_value value = whole->values[selected_row(rows, i)];
-        part->own[selected_row(rows, i)] =
+        mr_value value = whole->values[mr_selected(rows, i)];
+        part->own[mr_selected(rows, i)] =
             mr_is_null(value) ? value
                               : mr_row_part(self->of->schema->children[number], value, field);
     }
@@ -379,7 +379,7 @@ static bool drop_bad_values(scan *self, size_t column)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < self->passed.count; i++) {
-        size_t row = selected_row(self->passed, i);
+        size_t row = mr_selected(self->passed, i);
         self->kept[count] = (uint16_t)row;
         count += vector->values[row].tag != BAD_VALUE;
     }
@@ -412,14 +412,14 @@ static bool apply_tests(scan *self)
     return true;
 }
 
-bool scan_next(scan *self, size_t most)
+bool scan_next(scan *self, size_t max_rows)
 {
     mr_task *task = self->task;
     self->passed = (mr_selection){0};
     while (self->scanner && task_ok(task)) {
         self->batch++;
         mr_arena_clear(&self->cast_values);
-        self->rows = (mr_rows){.capacity = size_min(most, self->capacity),
+        self->rows = (mr_rows){.capacity = size_min(max_rows, self->capacity),
                                .offsets = self->offsets,
                                .consumed = self->rows.consumed};
         if (!task_expect(task, self->calls->next_rows(task, self->scanner, &self->rows),

@@ -45,19 +45,14 @@ typedef struct mr_columns {
 
 /* Borrows `split`. NULL on failure. */
 scan *scan_open(mr_task *task, table *of, const mr_split *split);
-/* Moves to the next batch in which a row passes, and sets self->passed. It reads up to `most` rows
+/* Moves to the next batch in which a row passes, and sets self->passed. It reads up to `max_rows`
  * at a time. False at the end and on failure. */
-bool scan_next(scan *self, size_t most);
+bool scan_next(scan *self, size_t max_rows);
 /* Accepts NULL. */
 void scan_close(scan *self);
 
 /* The columns that a file has when it is read with the table's schema. NULL on failure. */
 const mr_schema *scan_file_columns(mr_task *task, table *of, const mr_split *whole);
-
-static inline size_t selected_row(mr_selection rows, size_t index)
-{
-    return rows.rows ? rows.rows[index] : index;
-}
 
 static inline uint64_t scan_offset(const scan *self, size_t row)
 {

@@ -15,7 +15,7 @@ typedef struct column_totals {
     double sizes;
     double counted_rows; /* of the parts that know their distinct values */
     double distinct;
-    double most_distinct;
+    double max_distinct;
     double min;
     double max;
     bool has_range;
@@ -48,7 +48,7 @@ static void add_part(void *context, const mr_part_statistics *part)
     totals->sizes += part->mean_size * (double)part->rows;
     totals->counted_rows += part->distinct ? (double)part->rows : 0;
     totals->distinct += (double)part->distinct;
-    totals->most_distinct = fmax(totals->most_distinct, (double)part->distinct);
+    totals->max_distinct = fmax(totals->max_distinct, (double)part->distinct);
     double min = mr_position(part->min);
     double max = mr_position(part->max);
     if (!isfinite(min) || !isfinite(max))
@@ -70,7 +70,7 @@ static mr_column_statistics summarise(const column_totals *totals, const mr_sche
         distinct = fmin(distinct > 0 ? distinct : rows,
                         (totals->max - totals->min) * pow(10, schema->scale) + 1);
     else if (totals->distinct * MIN_REPEATS < totals->counted_rows)
-        distinct = totals->most_distinct;
+        distinct = totals->max_distinct;
     return (mr_column_statistics){distinct, fmin(totals->nulls / totals->rows, 1),
                                   totals->sizes / totals->rows, totals->min, totals->max};
 }

@@ -173,7 +173,7 @@ void views_fill(size_t first, size_t count, mr_batch *batch)
     uint64_t *restrict offsets = batch->offsets;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        size_t row = selected_row(passed, first + i);
+        size_t row = mr_selected(passed, first + i);
         viewed.numbers[row] = number + i;
         records[2 * i] = (pair){0, 0};
         records[2 * i + 1] = (pair){(uintptr_t)&viewed.numbers[row], size_and_tag};

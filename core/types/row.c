@@ -140,7 +140,7 @@ void columns_to_rows(const mr_schema *schema, const mr_value *const *columns, si
 {
     const size_t width = schema->count;
     const uint32_t *tags = full_schema_of(schema)->child_tags;
-    size_t sizes[ROWS_IN_STEP] = {0};
+    size_t sizes[ROWS_AT_ONCE] = {0};
     for (size_t field = 0; field < width; field++)
         for (size_t i = 0; kind_has_data((mr_kind)(tags[field] & 0xff)) && i < count; i++)
             sizes[i] += mr_data_size(columns[field][i]);
@@ -282,8 +282,8 @@ void rows_to_columns(const mr_schema *schema, const mr_value *rows, size_t count
                      size_t stride)
 {
     const uint32_t *tags = full_schema_of(schema)->child_tags;
-    for (size_t first = 0; first < count; first += ROWS_IN_STEP) {
-        const size_t step = size_min(count - first, ROWS_IN_STEP);
+    for (size_t first = 0; first < count; first += ROWS_AT_ONCE) {
+        const size_t step = size_min(count - first, ROWS_AT_ONCE);
         for (size_t field = 0; field < schema->count; field++) {
             mr_value *column = columns + field * stride + first;
             /* A constant tag lets the compiler drop the tests of it. */

@@ -24,12 +24,12 @@ static inline const mr_schema *schema_of_part(const mr_schema *schema, size_t in
 }
 
 /* So many rows stay in the CPU cache while they are worked on a column at a time. */
-enum { ROWS_IN_STEP = 128 };
+enum { ROWS_AT_ONCE = 128 };
 
 /* Takes structs, or nulls, apart: field f of the ith goes to columns[f * stride + i]. */
 void rows_to_columns(const mr_schema *schema, const mr_value *rows, size_t count, mr_value *columns,
                      size_t stride);
-/* The reverse, for at most ROWS_IN_STEP: the ith struct is made of each columns[f][i]. */
+/* The reverse, for at most ROWS_AT_ONCE: the ith struct is made of each columns[f][i]. */
 void columns_to_rows(const mr_schema *schema, const mr_value *const *columns, size_t count,
                      mr_value *rows, mr_arena *memory);
 

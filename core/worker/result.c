@@ -101,7 +101,7 @@ void result_encode(const result *self, mr_buffer *out)
     put_nested(out, self->read);
     put_nested(out, self->files);
     put_nested(out, self->segments);
-    put_nested(out, self->notes);
+    put_nested(out, self->stats);
     put_nested(out, self->dependencies);
     framed_record_end(out);
 }
@@ -113,7 +113,7 @@ bool result_decode(result *self, wire *in)
     self->read = wire_nested(in);
     self->files = wire_nested(in);
     self->segments = wire_nested(in);
-    self->notes = wire_nested(in);
+    self->stats = wire_nested(in);
     self->dependencies = wire_nested(in);
     return !in->broken;
 }

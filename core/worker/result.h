@@ -45,7 +45,7 @@ typedef struct result {
     wire read; /* the names of the properties that it read */
     wire files;
     wire segments;
-    wire notes; /* see shuffle/task_stats.h */
+    wire stats; /* see shuffle/task_stats.h */
     wire dependencies;
 } result;
 

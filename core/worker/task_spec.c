@@ -54,7 +54,7 @@ static void task_spec_encode(const task_spec *self, mr_buffer *out)
     wire_put_string(out, self->local);
     wire_put_number(out, self->driver_heartbeat.run);
     wire_put_number(out, (uint64_t)self->driver_heartbeat.relay_ms);
-    wire_put_number(out, (uint64_t)self->driver_heartbeat.patience_ms);
+    wire_put_number(out, (uint64_t)self->driver_heartbeat.timeout_ms);
     wire_put_number(out, (uint64_t)self->cores);
     wire_put_number(out, self->memory);
     wire_put_number(out, (uint64_t)self->heartbeat_ms);
@@ -80,7 +80,7 @@ static bool task_spec_decode(task_spec *self, wire *in)
     self->local = wire_string(in);
     self->driver_heartbeat.run = wire_number(in);
     self->driver_heartbeat.relay_ms = (int64_t)wire_number(in);
-    self->driver_heartbeat.patience_ms = (int64_t)wire_number(in);
+    self->driver_heartbeat.timeout_ms = (int64_t)wire_number(in);
     self->cores = (int)wire_number(in);
     self->memory = wire_number(in);
     self->heartbeat_ms = (int)wire_number(in);

@@ -40,9 +40,9 @@ bool attempt_parse(const char *file, attempt_id *id, const char **suffix);
 
 /* How a node agent and its driver exchange heartbeats. All 0 on the driver's machine. */
 typedef struct heartbeat_settings {
-    uint64_t run;        /* differs each time that the job is resumed */
-    int64_t relay_ms;    /* between two heartbeats */
-    int64_t patience_ms; /* with none from the driver for this long, the attempt ends */
+    uint64_t run;       /* differs each time that the job is resumed */
+    int64_t relay_ms;   /* between two heartbeats */
+    int64_t timeout_ms; /* with none from the driver for this long, the attempt ends */
 } heartbeat_settings;
 
 typedef struct task_spec {

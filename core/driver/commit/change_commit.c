@@ -113,16 +113,17 @@ static bool finish(const destination *self, table_change *change, error *err)
            save(self, change, CHANGE_FINISHED, err);
 }
 
-/* Needs the lock. Only a job's first look may decide a joint commit, as that sees all its outputs.
+/* Needs the lock. A dead job's joint commit is recovered only by the checks before a job's work,
+ * because only those see all of its outputs.
  */
-static bool recover(const destination *self, bool is_first_look, error *err)
+static bool recover(const destination *self, bool is_before_work, error *err)
 {
     SCOPED(table_change_free) table_change dead = {0};
     if (!load(self, &dead, err))
         return false;
     if (!table_change_is_open(&dead))
         return true;
-    if (dead.is_joint && !is_first_look)
+    if (dead.is_joint && !is_before_work)
         return error_set(err, ERROR_PATH,
                          "another job died in its commit to %s; run this one again with --resume",
                          self->given);
@@ -260,18 +261,18 @@ static bool prepare(destination *self, error *err)
     if (!table_lock(self, ok, ok ? err : NULL) || !ok || !check_not_being_replaced(self, err) ||
         !recover(self, false, err) || !table_check_layout(self, &has_data, err) ||
         !find_own_files(self, &is_done, err))
-        return destination_leave(false);
+        return destination_unfence(false);
     if (is_done) {
         (void)fprintf(stderr, "mrjob: %s already has this job's files\n", self->given);
-        return destination_leave(fs_abort_uploads(self->staging, err));
+        return destination_unfence(fs_abort_uploads(self->staging, err));
     }
     change->id = self->joint_id ? mr_format("%s", self->joint_id) : destination_commit_id(self);
     change->is_joint = self->joint_id != NULL;
     change->is_first = !has_data;
     change->makes_folder = !has_data && !existed;
-    return destination_leave(change_list_files(self, err) &&
-                             (has_data || sync_parents(self, err)) &&
-                             save(self, change, CHANGE_PENDING, err));
+    return destination_unfence(change_list_files(self, err) &&
+                               (has_data || sync_parents(self, err)) &&
+                               save(self, change, CHANGE_PENDING, err));
 }
 
 static bool place(destination *self, error *err)
@@ -279,8 +280,8 @@ static bool place(destination *self, error *err)
     const table_change *change = &self->change;
     if (!change->id)
         return true;
-    destination_enter(self);
-    return destination_leave(
+    destination_fence(self);
+    return destination_unfence(
         fs_make_folders(self->path, &change->added_folders, err) &&
         destination_put_files(self, self->path, 0, destination_file_count(self), err) &&
         sync_above(self, &change->added, NULL, err));
@@ -288,8 +289,8 @@ static bool place(destination *self, error *err)
 
 static bool mark(destination *self, bool is_complete, error *err)
 {
-    destination_enter(self);
-    return destination_leave(
+    destination_fence(self);
+    return destination_unfence(
         !self->change.id ||
         save(self, &self->change, is_complete ? CHANGE_COMMITTED : CHANGE_PENDING, err));
 }
@@ -297,7 +298,7 @@ static bool mark(destination *self, bool is_complete, error *err)
 static void release(destination *self)
 {
     error err;
-    destination_enter(self);
+    destination_fence(self);
     if (self->change.id && !finish(self, &self->change, &err))
         (void)fprintf(stderr,
                       "mrjob: warning: the output is complete, but other tools may see replaced "
@@ -308,7 +309,7 @@ static void release(destination *self)
 
 static void give_up(destination *self)
 {
-    destination_enter(self);
+    destination_fence(self);
     table_unlock(self);
 }
 
@@ -356,7 +357,7 @@ static bool take_back(destination *self)
 
 static rollback_result roll_back(destination *self)
 {
-    destination_enter(self);
+    destination_fence(self);
     return unlock(self, !self->change.id || take_back(self)) ? ROLLBACK_DONE : ROLLBACK_INCOMPLETE;
 }
 

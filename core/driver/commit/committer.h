@@ -132,13 +132,14 @@ void destination_list_parents(const destination *self, string_map *parents);
 
 /* output_claim.c */
 
-/* Names the holder, and enters. */
+/* Names the holder, and calls destination_fence. */
 void destination_begin_claim(destination *self);
-/* Makes the store date the requests that follow by this output's claim. A job may hold several. */
-void destination_enter(const destination *self);
-/* Returns `result`. */
-bool destination_leave(bool result);
-/* Marks the claim as given up, if it is still there, and leaves. */
+/* Makes the store refuse the requests that follow once this output's claim has expired; see
+ * mr_claim_time. A job may hold several claims. */
+void destination_fence(const destination *self);
+/* Ends that, and returns `result`. */
+bool destination_unfence(bool result);
+/* Marks the claim as given up, if it is still there, and calls destination_unfence. */
 void destination_end_claim(destination *self);
 /* Removes what the holders of dead claims have staged. */
 bool destination_unstage_dead(const destination *self, const claims *others, error *err);

@@ -23,9 +23,9 @@ typedef struct object_commit {
     undo undo;
 } object_commit;
 
-static object_commit *enter(destination *output)
+static object_commit *fence(destination *output)
 {
-    destination_enter(output);
+    destination_fence(output);
     return output->object;
 }
 
@@ -274,36 +274,36 @@ static bool prepare(destination *output, error *err)
 {
     object_commit *self = begin(output);
     if (!take_over(self, err))
-        return destination_leave(error_add_context(err, "while this job ran"));
+        return destination_unfence(error_add_context(err, "while this job ran"));
     self->replaces = self->has_success;
     bool ok = self->replaces
                   ? fs_remove_matching(output->path, &self->entries, is_stale_claim, self, err) &&
                         undo_prepare(&self->undo, output, &self->entries, err)
                   : clear(self, err);
-    return destination_leave(
+    return destination_unfence(
         ok && (!output->joint_id || undo_save_joint_id(output->path, output->joint_id, err)));
 }
 
 static bool place(destination *output, error *err)
 {
-    object_commit *self = enter(output);
+    object_commit *self = fence(output);
     if (!self->replaces)
-        return destination_leave(complete_files(output, NULL, err));
-    return destination_leave(fs_remove(output->path, SUCCESS_FILE, err) &&
-                             undo_remove_conflicts(&self->undo, &self->entries, err) &&
-                             complete_files(output, self->undo.last, err) &&
-                             undo_finish(&self->undo, &self->entries, err));
+        return destination_unfence(complete_files(output, NULL, err));
+    return destination_unfence(fs_remove(output->path, SUCCESS_FILE, err) &&
+                               undo_remove_conflicts(&self->undo, &self->entries, err) &&
+                               complete_files(output, self->undo.last, err) &&
+                               undo_finish(&self->undo, &self->entries, err));
 }
 
 static bool mark(destination *output, bool is_complete, error *err)
 {
-    return destination_leave(set_success(enter(output), is_complete, err));
+    return destination_unfence(set_success(fence(output), is_complete, err));
 }
 
 /* For a folder that holds a complete output, or nothing. */
 static void release(destination *output)
 {
-    object_commit *self = enter(output);
+    object_commit *self = fence(output);
     if (self->replaces || output->joint_id)
         undo_remove(output->path, output->joint_id != NULL, NULL);
     remove_claims(self, true);
@@ -312,7 +312,7 @@ static void release(destination *output)
 
 static void give_up(destination *output)
 {
-    object_commit *self = enter(output);
+    object_commit *self = fence(output);
     bool held;
     /* A claim that is no longer ours must not be written again. */
     if (output->claim.path && lease_is_held(&output->claim, &held, NULL) && !held)
@@ -323,7 +323,7 @@ static void give_up(destination *output)
 /* Leaves the earlier output, or nothing if there was none. If it cannot, the claim stays. */
 static rollback_result roll_back(destination *output)
 {
-    object_commit *self = enter(output);
+    object_commit *self = fence(output);
     bool held = false;
     bool ok = !output->claim.path || lease_is_held(&output->claim, &held, NULL);
     undo_result result = UNDO_NEITHER;

@@ -10,16 +10,16 @@ void destination_begin_claim(destination *self)
     self->holder = self->staging_id ? mr_format("%s", self->staging_id)
                                     : mr_format("repair_%lld_%d", (long long)time(NULL), getpid());
     self->claim_time = region_map_shared(sizeof *task_current()->claim_time);
-    destination_enter(self);
+    destination_fence(self);
     *task_current()->claim_time = time(NULL);
 }
 
-void destination_enter(const destination *self)
+void destination_fence(const destination *self)
 {
     task_current()->claim_time = (void *)self->claim_time.data;
 }
 
-bool destination_leave(bool result)
+bool destination_unfence(bool result)
 {
     task_current()->claim_time = NULL;
     return result;
@@ -28,7 +28,7 @@ bool destination_leave(bool result)
 void destination_end_claim(destination *self)
 {
     lease_give_up(&self->claim);
-    destination_leave(true);
+    destination_unfence(true);
     region_unmap(&self->claim_time);
     free(self->holder);
     self->holder = NULL;

@@ -4,11 +4,11 @@
 #include "io/filesystems.h"
 #include "io/fork_pool.h"
 
-typedef struct placing {
+typedef struct files_to_put {
     const destination *output;
     const output_file *files;
     const char *folder;
-} placing;
+} files_to_put;
 
 bool output_file_put(mr_task *task, const destination *output, const output_file *file,
                      const char *to)
@@ -27,7 +27,7 @@ bool output_file_put(mr_task *task, const destination *output, const output_file
 
 static bool put_one(mr_task *task, void *context, size_t index)
 {
-    const placing *self = context;
+    const files_to_put *self = context;
     SCOPED_FREE char *to = path_join(self->folder, self->files[index].name);
     return output_file_put(task, self->output, &self->files[index], to);
 }
@@ -37,8 +37,9 @@ bool destination_put_files(const destination *self, const char *folder, size_t f
 {
     size_t processes = path_root_size(self->path) ? FORK_POOL_SIZE : 1;
     return first == end ||
-           error_catch(err, fork_pool_run(task_current(), processes, end - first, put_one,
-                                          &(placing){self, destination_file(self, first), folder}));
+           error_catch(err,
+                       fork_pool_run(task_current(), processes, end - first, put_one,
+                                     &(files_to_put){self, destination_file(self, first), folder}));
 }
 
 void add_folders_above(string_map *folders, const char *name)

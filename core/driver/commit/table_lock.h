@@ -10,8 +10,8 @@
 #include "driver/commit/committer.h"
 
 /* Makes the folder if it is missing, and sets output->is_locked unless another job has the lock.
- * With `waits`, that is a failure once it has lasted half a minute. Whatever the result, it enters
- * the output (committer.h), and table_unlock must follow. */
+ * With `waits`, that is a failure once it has lasted half a minute. Whatever the result, it calls
+ * destination_fence, and table_unlock must follow. */
 bool table_lock(destination *output, bool waits, error *err);
 bool table_lock_is_held(const destination *output, bool *held, error *err);
 void table_unlock(destination *output);

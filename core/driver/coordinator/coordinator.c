@@ -106,7 +106,7 @@ static void release_runners_pipes(void)
         closedir(all);
 }
 
-coordinator *coordinator_start(answer_fn *answer, void *context, bool is_late, error *err)
+coordinator *coordinator_start(answer_fn *answer, void *context, bool runner_is_open, error *err)
 {
     int socket;
     pid_t pid = child_fork_connected(&socket);
@@ -117,7 +117,7 @@ coordinator *coordinator_start(answer_fn *answer, void *context, bool is_late, e
     if (pid == 0) {
         /* Standard output is kept for the job's records or its JSON summary. */
         dup2(STDERR_FILENO, STDOUT_FILENO);
-        if (is_late)
+        if (runner_is_open)
             release_runners_pipes();
         coordinator_serve(socket, answer, context);
     }

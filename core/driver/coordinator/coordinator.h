@@ -13,9 +13,8 @@ typedef struct coordinator coordinator;
 /* Runs in the child, once for each request. It reports a failure by failing the task. */
 typedef void answer_fn(mr_task *task, void *context, wire *request, mr_buffer *answer);
 
-/* The child has a copy of the task, and of `context`, as they are now. It is late if the runner is
- * open. Returns NULL on failure. */
-coordinator *coordinator_start(answer_fn *answer, void *context, bool is_late, error *err);
+/* The child has a copy of the task, and of `context`, as they are now. Returns NULL on failure. */
+coordinator *coordinator_start(answer_fn *answer, void *context, bool runner_is_open, error *err);
 /* Another handle on the same child, with answers of its own. */
 coordinator *coordinator_share(const coordinator *other);
 /* `answer` lasts until the next call. An interrupt kills the child at once or, if it `must_finish`,

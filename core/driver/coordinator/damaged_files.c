@@ -14,15 +14,15 @@
 
 enum { FILES_AT_ONCE = 4096, MAX_CAUSE_SIZE = 512 };
 
-typedef struct verdict {
+typedef struct damage {
     char cause[MAX_CAUSE_SIZE]; /* "" for a sound file */
-} verdict;
+} damage;
 
 /* Some files of one INPUT. They are copied, as a long listing cannot be shared with forks. */
 typedef struct file_check {
     table *input;
     listing files;
-    region verdicts;
+    region damages;
 } file_check;
 
 /* A table's format decodes only the columns that are asked for. */
@@ -57,7 +57,7 @@ static bool check_file(mr_task *task, void *context, size_t index)
     }
     const bool is_damaged = !task_ok(task) && !task->file_failed && !task->file_errno;
     if (is_damaged) {
-        verdict *found = (verdict *)(void *)self->verdicts.data + index;
+        damage *found = (damage *)(void *)self->damages.data + index;
         task_name_file(task, listed->path);
         (void)snprintf(found->cause, sizeof found->cause, "%.*s", MAX_CAUSE_SIZE - 1,
                        task->message);
@@ -72,18 +72,18 @@ typedef struct removal {
     mr_buffer report; /* a line for each damaged file */
     uint64_t count;
     uint64_t limit;
-    verdict last;
+    damage last;
 } removal;
 
-static void sort_out(mr_task *task, removal *self, file_check *check)
+static void keep_sound_files(mr_task *task, removal *self, file_check *check)
 {
     const size_t count = check->files.count;
-    check->verdicts = region_map_shared(count * sizeof(verdict));
+    check->damages = region_map_shared(count * sizeof(damage));
     if (!check->input->format->owns_inputs)
         fork_pool_run(task, machine_usable().cores, count, check_file, check);
     for (size_t i = 0; i < count && task_ok(task); i++) {
         const listed_file *file = listing_at(&check->files, i);
-        const verdict *found = (const verdict *)(void *)check->verdicts.data + i;
+        const damage *found = (const damage *)(void *)check->damages.data + i;
         if (!*found->cause) {
             listing_push_copy(&self->sound, file);
             continue;
@@ -99,7 +99,7 @@ static void sort_out(mr_task *task, removal *self, file_check *check)
         escape_text(&self->report, found->cause, strlen(found->cause));
         mr_buffer_printf(&self->report, "\n");
     }
-    region_unmap(&check->verdicts);
+    region_unmap(&check->damages);
 }
 
 bool damaged_files_remove(mr_task *task, inputs *given, const step *job)
@@ -114,7 +114,7 @@ bool damaged_files_remove(mr_task *task, inputs *given, const step *job)
             file_check check = {.input = job->sources[group->source].input};
             for (size_t i = at; i < size_min(group->end, at + FILES_AT_ONCE); i++)
                 listing_push_copy(&check.files, listing_at(&given->files, i));
-            sort_out(task, &self, &check);
+            keep_sound_files(task, &self, &check);
             listing_free(&check.files);
         }
         group->first = first;

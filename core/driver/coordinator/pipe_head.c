@@ -35,7 +35,7 @@ static uint64_t count_records(const head *self)
     file->split.path = self->pipe_name;
     ok = ok && record_file_describe(self->task, file, &(mr_description){0});
     while (ok && count <= self->wanted) {
-        file->most = self->wanted + 1 - count;
+        file->max_records = self->wanted + 1 - count;
         ok = record_file_read(self->task, file);
         count += file->batch.count;
     }

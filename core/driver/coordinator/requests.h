@@ -9,8 +9,8 @@
  * properties and the names of those that were read, each with its size in front. Edges go in the
  * plan's order. */
 typedef enum request_kind {
-    /* Takes the step's folder, and the same on this machine. Gives the job's name,
-       step_state.has_no_folder and step_state.has_job_hooks. */
+    /* Takes the step's folder, and the same on this machine. Gives these fields of step_state:
+     * name, has_no_folder, has_job_hooks, has_named_outputs, format and partitions. */
     REQUEST_LOAD,
     /* Takes the output that --new-files appends to, or NULL, and the paths of the outputs that will
      * be replaced. For --new-files, gives the number of files in use and the read_inputs entries.

@@ -171,6 +171,6 @@ void record_figures(attempt_row *row, const result *made)
     row->records_out += (uint64_t)named_output_records(&own);
     row->spilled_bytes =
         (uint64_t)counters_value(&own, TASK_GROUP, "MAP_OUTPUT_MATERIALIZED_BYTES");
-    row->spills = task_stats_merge(&(task_stats){0}, made->notes);
+    row->spills = task_stats_merge(&(task_stats){0}, made->stats);
     counters_free(&own);
 }

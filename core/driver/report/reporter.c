@@ -215,7 +215,7 @@ void reporter_attempt_started(reporter *self, attempt_state *started)
 
 void reporter_result(reporter *self, const step_state *of, const result *made)
 {
-    task_stats_merge(&self->steps[of->index].keys, made->notes);
+    task_stats_merge(&self->steps[of->index].keys, made->stats);
 }
 
 static void store_ended(reporter *self, const attempt_row *row, bool is_stored)

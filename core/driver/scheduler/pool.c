@@ -278,7 +278,8 @@ bool pool_open(pool *self, error *err)
     const job_state *job = self->job;
     if (job->runner->remote && !prepare_cluster(self, err))
         return false;
-    self->request.slots = job->budget.workers * (pool_forks(self) ? 2 : 1); /* half may wait */
+    /* A process that waits to be reused holds a slot too. */
+    self->request.slots = job->budget.workers * (pool_forks(self) ? 2 : 1);
     self->request.job_id = job->scratch.job_id;
     self->request.job_name = job->steps[0].name;
     self->request.scratch = job->scratch.folder;
@@ -315,14 +316,14 @@ bool pool_wait(pool *self, int milliseconds, mr_event *event, error *err)
 void pool_kill(pool *self, const attempt_state *attempt)
 {
     self->job->runner->kill(self->job->task, self->runner_state,
-                            reused_doom(&self->reused, attempt->serial));
+                            reused_mark_killed(&self->reused, attempt->serial));
     error_catch(NULL, true);
 }
 
 void pool_signal(pool *self, const attempt_state *attempt, int number)
 {
     self->job->runner->signal(self->job->task, self->runner_state,
-                              reused_doom(&self->reused, attempt->serial), number);
+                              reused_mark_killed(&self->reused, attempt->serial), number);
     error_catch(NULL, true);
 }
 

@@ -22,7 +22,7 @@ static size_t free_slot(const reused_processes *self)
 }
 
 bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_state,
-                  const mr_launch *launch, size_t most, uint64_t max_idle_memory)
+                  const mr_launch *launch, size_t max_count, uint64_t max_idle_memory)
 {
     for (process *each = self->list; each < self->list + self->count; each++) {
         if (each->state == REUSED_WAITS && reuse_send(each->socket, launch->log_path)) {
@@ -32,7 +32,7 @@ bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_
         }
     }
     int ends[2];
-    if (self->count >= most || self->count == MAX_REUSED ||
+    if (self->count >= max_count || self->count == MAX_REUSED ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return runner->start(task_current(), runner_state, launch);
     mr_launch staying = *launch;
@@ -80,11 +80,11 @@ void reused_translate(reused_processes *self, mr_event *event)
     }
 }
 
-uint64_t reused_doom(reused_processes *self, uint64_t attempt)
+uint64_t reused_mark_killed(reused_processes *self, uint64_t attempt)
 {
     for (process *each = self->list; each < self->list + self->count; each++) {
         if (each->attempt == attempt && each->state != REUSED_WAITS) {
-            each->state = REUSED_DOOMED;
+            each->state = REUSED_KILLED;
             return each->id;
         }
     }

@@ -14,22 +14,22 @@ typedef struct reused_processes {
         uint64_t attempt; /* the one that it runs, or ran last */
         int socket;
         size_t slot;
-        enum { REUSED_WORKS, REUSED_WAITS, REUSED_DOOMED } state;
+        enum { REUSED_WORKS, REUSED_WAITS, REUSED_KILLED } state;
     } list[MAX_REUSED];
     size_t count;
     bool has_users_job;
 } reused_processes;
 
 /* Gives the attempt to a process that waits, or else starts one that may stay. It keeps at most
- * `most` of them. */
+ * `max_count` of them. */
 bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_state,
-                  const mr_launch *launch, size_t most, uint64_t max_idle_memory);
+                  const mr_launch *launch, size_t max_count, uint64_t max_idle_memory);
 /* Whether an attempt has ended in a process that stays. */
 bool reused_poll(reused_processes *self, mr_event *event);
 /* Makes the runner's event one about the process's present attempt, or clears it. */
 void reused_translate(reused_processes *self, mr_event *event);
 /* The runner's id for an attempt that is about to be killed. */
-uint64_t reused_doom(reused_processes *self, uint64_t attempt);
+uint64_t reused_mark_killed(reused_processes *self, uint64_t attempt);
 void reused_close(reused_processes *self);
 
 #endif

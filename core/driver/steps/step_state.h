@@ -72,7 +72,7 @@ typedef struct step_state {
     char *format;        /* the name of its output format */
     char *partitions;    /* as in output_layout */
     bool has_named_outputs;
-    bool has_no_folder; /* its parts are printed, or their format has a place of its own */
+    bool has_no_folder; /* its parts are printed, or their format owns its output */
     bool has_job_hooks; /* its output format has begin, commit or abort */
     bool has_begun;     /* begin was called, so commit or abort must follow */
     bool is_split;

@@ -63,6 +63,6 @@ driver_status driver_heartbeat_check(mr_task *task, driver_heartbeat_watch *self
     mr_buffer_free(&bytes);
     free(path);
     self->misses = status == DRIVER_UNKNOWN ? self->misses + 1 : 0;
-    bool expired = clock_ms() - self->changed_ms > spec->driver_heartbeat.patience_ms;
+    bool expired = clock_ms() - self->changed_ms > spec->driver_heartbeat.timeout_ms;
     return expired || self->misses == MAX_MISSES ? DRIVER_GONE : status;
 }

@@ -1,7 +1,5 @@
 #include "common/csv/csv_text.h"
 
-#include "base/input_detection.h"
-
 #include <ctype.h>
 
 static mr_value skip_all(mr_value text, char byte)
@@ -112,7 +110,7 @@ void csv_name_blank_columns(words *names)
 
 static const char *property(mr_task *task, const mr_split *input, const char *name)
 {
-    return input ? input_setting(task, input, name) : mr_property(task, name, NULL);
+    return input ? mr_split_property(task, input, name) : mr_property(task, name, NULL);
 }
 
 char csv_byte_property(mr_task *task, const mr_split *input, const char *name, char fallback)

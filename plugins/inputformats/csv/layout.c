@@ -203,9 +203,9 @@ static bool read_habits(cursor *rows, const sample *top, layout *out)
 static bool read_declared(mr_task *task, const mr_split *split, layout *out)
 {
     const hive_text form = hive_text_settings(task, split);
-    const char *columns = input_setting(task, split, "mrjob.input.schema");
+    const char *columns = mr_split_property(task, split, "mrjob.input.schema");
     out->user.schema = columns ? mr_schema_of_columns(task, columns) : NULL;
-    out->user.columns = input_setting(task, split, SETTING("columns"));
+    out->user.columns = mr_split_property(task, split, SETTING("columns"));
     if (!out->user.schema || !form.separators[0] || strchr("\r\n", form.separators[0]))
         return mr_fail(task, HIVE_RULES_PROPERTY " needs --schema, and a delimiter other than NUL "
                                                  "or a line break");

@@ -1,6 +1,5 @@
 #include "settings.h"
 
-#include "base/input_detection.h"
 #include "common/csv/hive_cells.h"
 
 #include <fnmatch.h>
@@ -32,7 +31,7 @@ const mr_property_doc csv_properties[] = {
 
 static choice read_choice(mr_task *task, const mr_split *split, const char *name)
 {
-    const char *text = input_setting(task, split, name);
+    const char *text = mr_split_property(task, split, name);
     if (!text)
         return NOT_SET;
     if (mr_names_match(mr_string(text), mr_string("true")))
@@ -45,18 +44,18 @@ static choice read_choice(mr_task *task, const mr_split *split, const char *name
 bool settings_read(mr_task *task, const mr_split *split, variant asked, settings *out)
 {
     static const char delimiters[] = {[TAB_DELIMITED] = '\t', [HIVE_TEXT] = '\1'};
-    const char *schema = input_setting(task, split, "mrjob.input.schema");
-    const char *lines = input_setting(task, split, SETTING("skip.lines"));
+    const char *schema = mr_split_property(task, split, "mrjob.input.schema");
+    const char *lines = mr_split_property(task, split, SETTING("skip.lines"));
     *out = (settings){.variant = asked,
                       .delimiter =
                           csv_byte_property(task, split, SETTING("delimiter"), delimiters[asked]),
-                      .columns = input_setting(task, split, SETTING("columns")),
+                      .columns = mr_split_property(task, split, SETTING("columns")),
                       .schema = schema ? mr_schema_of_columns(task, schema) : NULL,
                       .header = read_choice(task, split, SETTING("header")),
                       .trim = read_choice(task, split, SETTING("trim")),
                       .skip_lines = -1,
                       .short_rows = read_choice(task, split, SETTING("short.rows")) == SET_TRUE};
-    const char *usual = input_setting(task, split, SETTING("usual.schema"));
+    const char *usual = mr_split_property(task, split, SETTING("usual.schema"));
     out->usual = usual && !out->columns && !schema ? mr_schema_of_columns(task, usual) : NULL;
     if (lines && !mr_parse_long(mr_string(lines), &out->skip_lines))
         mr_fail(task, SETTING("skip.lines") " is \"%.40s\"; give a whole number", lines);
@@ -74,11 +73,12 @@ dialect settings_dialect(mr_task *task, const mr_split *split, char delimiter, b
     choice guard = read_choice(task, split, SETTING("formula.guard"));
     choice quoting = read_choice(task, split, SETTING("quotes"));
     bool quotes = quoting == NOT_SET ? !is_hive : quoting == SET_TRUE;
-    const char *null = input_setting(task, split, SETTING("null"));
+    const char *null = mr_split_property(task, split, SETTING("null"));
     return (dialect){.delimiter = delimiter,
                      .quotes = quotes,
                      .escape = csv_escape_property(task, split, SETTING("escape")),
-                     .may_be_escaped = quotes && !input_setting(task, split, SETTING("escape")) &&
+                     .may_be_escaped = quotes &&
+                                       !mr_split_property(task, split, SETTING("escape")) &&
                                        is_from_spark(split),
                      .trim = read_choice(task, split, SETTING("trim")) == SET_TRUE,
                      .guard = guard == SET_TRUE              ? DROP_ANY_GUARD

@@ -30,7 +30,8 @@ static bool open_column(mr_task *task, sequence_input *input, const mr_split *sp
                         sequence_side side, const char *property)
 {
     return sequence_column_from_header(task, &input->reader.header, side,
-                                       input_setting(task, split, property), &input->columns[side]);
+                                       mr_split_property(task, split, property),
+                                       &input->columns[side]);
 }
 
 static sequence_input *open_file(mr_task *task, const mr_split *split, view as)

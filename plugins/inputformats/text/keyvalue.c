@@ -12,7 +12,7 @@ typedef struct pair_reader {
 /* As in Hadoop, only the property's first character counts. */
 static bool find_separator(mr_task *task, const mr_split *split, pair_reader *self)
 {
-    const char *given = input_setting(task, split, SEPARATOR);
+    const char *given = mr_split_property(task, split, SEPARATOR);
     self->separator = given ? given : "\t";
     if (!*self->separator)
         return mr_fail(task, SEPARATOR " is empty; give the character between key and value");

@@ -5,8 +5,8 @@
 
 bool text_options(mr_task *task, const mr_split *split, mr_line_options *options)
 {
-    *options = (mr_line_options){.delimiter = input_setting(task, split, TEXT_DELIMITER)};
-    if (input_setting(task, split, TEXT_DROP_LENGTH))
+    *options = (mr_line_options){.delimiter = mr_split_property(task, split, TEXT_DELIMITER)};
+    if (mr_split_property(task, split, TEXT_DROP_LENGTH))
         options->drop_length = mr_property_size(task, TEXT_DROP_LENGTH, 0);
     /* Hadoop's configuration files write "no limit" as the largest int. */
     if (options->drop_length >= INT32_MAX)
