@@ -53,6 +53,19 @@ def test_a_file_in_the_target_is_replaced_only_on_request(mrjob):
     assert old.read_text() == "new"
 
 
+def test_the_summary_counts_only_the_files_bytes(mrjob):
+    size = sum(map(len, TREE.values()))
+    assert f"records ({size} B) in" in mrjob("distcp", write_tree(mrjob), "to").stderr
+
+
+def test_a_failure_blames_no_other_source(mrjob):
+    mrjob.write("first/a", "changed")
+    mrjob.write("first/.a.crc", b"crc\0\0\0\2\0\0\0\0\0")
+    mrjob.write("second/b", "fine")
+    said = mrjob("distcp", "first", "second", "to", status=1).stderr
+    assert "first/a" in said and "second" not in said
+
+
 def test_hadoops_crc_files_are_checked_and_never_left_stale(mrjob):
     for name, data in ("s/a", b"new"), ("t/a", b"old"), ("t/gone", b"old"):
         sums = b"crc\0" + struct.pack(">II", 512, zlib.crc32(data))

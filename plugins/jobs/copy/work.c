@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define INPUT_COUNTERS "org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter"
+
 /* Opening a file takes about as long as copying this many bytes. */
 enum { ITEM_WEIGHT = 32 << 10 };
 
@@ -85,6 +87,7 @@ void work_split(const work_list *self, uint64_t count, const mr_split *whole, mr
 {
     const uint64_t share = self->weight / size_max(count, 1) + 1;
     mr_split split = *whole;
+    split.path = ""; /* its items may come from any source, so a failure must not blame one */
     split.start = split.length = 0;
     split.detail = self->items.data;
     uint64_t current = 0;
@@ -138,6 +141,8 @@ bool work_read(mr_task *task, void *reader, mr_batch *batch)
     batch->records[batch->count++] =
         (mr_record){mr_null(), mr_bytes(start, (size_t)(self->items.at - start))};
     self->done += item.length + ITEM_WEIGHT;
+    /* The engine counts a split's whole length as read. */
+    mr_count(task, INPUT_COUNTERS, "BYTES_READ", -ITEM_WEIGHT);
     return true;
 }
 
