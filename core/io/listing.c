@@ -297,6 +297,13 @@ static bool passes_over(listing *self, const listed_file *entry)
     return is_in_use;
 }
 
+/* An archive's parts are its files end to end, so their records would run into each other. */
+static bool check_not_archive(mr_task *task, const listing *entries, const char *folder)
+{
+    return !listing_has(entries, "_masterindex") || !listing_has(entries, "_index") ||
+           mr_fail(task, "%s is a Hadoop archive; read its files as har:///PATH/NAME.har", folder);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): may_descend bounds it */
 static bool add_tree(mr_task *task, listing *self, const listed_file *top,
                      const mr_input_format *format, bool all, const ancestor *above)
@@ -325,7 +332,8 @@ static bool add_tree(mr_task *task, listing *self, const listed_file *top,
     listing entries = listing_like(self);
     const ancestor here = {above, top->identity, above ? above->depth + 1 : 1};
     bool ok = task_ok(task) && may_descend(task, top, above) &&
-              list_folder(task, &entries, top->path, all);
+              list_folder(task, &entries, top->path, all) &&
+              (all || check_not_archive(task, &entries, top->path));
     for (size_t i = 0; ok && i < entries.count; i++) {
         listed_file entry = *listing_at(&entries, i);
         if (data ? strcmp(entry.path, data) != 0 : !all && name_is_hidden(entry.path))

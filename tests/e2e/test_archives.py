@@ -31,6 +31,13 @@ def test_files_split_decompress_and_match_globs_as_loose_ones_do(mrjob):
     assert mrjob("fs", "-ls", "-C", top).stdout.decode() == f"{top}/in\n"
 
 
+def test_an_archive_is_copied_but_not_read_as_a_plain_folder(mrjob, archive):
+    for folder in archive, "to":
+        assert "a.har is a Hadoop archive" in mrjob.fails("wordcount", folder, "out", status=2)
+    mrjob("distcp", archive, "copy.har")
+    assert files_below(mrjob.folder / "copy.har") == files_below(archive)
+
+
 def test_an_archive_is_not_changed(mrjob, archive):
     before = files_below(archive)
     assert "already exists" in mrjob(*MAKE, "src", "to", status=2).stderr
