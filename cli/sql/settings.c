@@ -18,6 +18,8 @@
 #include <unistd.h>
 
 #define BROADCAST_SIZE "mrjob.sql.broadcast.size"
+#define READ_BY_PLANNING \
+    SETTING_WAREHOUSE " " SETTING_JOURNAL " " BROADCAST_SIZE " mrjob.hbase.gateway"
 
 enum { MAX_BROADCAST_BYTES = 1 << 30 };
 
@@ -106,9 +108,8 @@ bool settings_resolve(session *self)
         property *each;
         for (size_t i = 0; (each = properties_at(&self->settings[use], i)); i++) {
             secrets_learn(each->name, each->value);
-            each->read |=
-                !mr_starts_with(mr_string(each->name), "mrjob.") ||
-                is_listed(each->name, SETTING_WAREHOUSE " " SETTING_JOURNAL " " BROADCAST_SIZE);
+            each->read |= !mr_starts_with(mr_string(each->name), "mrjob.") ||
+                          is_listed(each->name, READ_BY_PLANNING);
         }
     }
     /* Planning reads tables, perhaps from a store or with the user's plugins. */

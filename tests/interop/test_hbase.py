@@ -179,8 +179,8 @@ def test_the_manuals_commands(mrjob, hbase):
 
 def test_a_table_of_hives(mrjob, hbase):
     options = ["sql", "--warehouse=wh", f"-Dmrjob.hbase.gateway={hbase.address}", "-e"]
-    said = mrjob(*options, f"{blocks('sql')[0]} DROP TABLE totals").stdout
-    assert said == b"u0003\t3\t0\nu0004\t4\t1\n"
+    said = mrjob(*options, f"{blocks('sql')[0]} DROP TABLE totals")
+    assert said.stdout == b"u0003\t3\t0\nu0004\t4\t1\n" and "no effect" not in said.stderr
     assert hbase.rows("totals") == {
         b"%d" % tags: {
             b"t:users": struct.pack(">q", sum(len(row) - 2 == tags for row in USERS.values()))
