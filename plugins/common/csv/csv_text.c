@@ -1,5 +1,7 @@
 #include "common/csv/csv_text.h"
 
+#include "common/files/format_settings.h"
+
 #include <ctype.h>
 
 static mr_value skip_all(mr_value text, char byte)
@@ -108,14 +110,9 @@ void csv_name_blank_columns(words *names)
     }
 }
 
-static const char *property(mr_task *task, const mr_split *input, const char *name)
-{
-    return input ? mr_split_property(task, input, name) : mr_property(task, name, NULL);
-}
-
 char csv_byte_property(mr_task *task, const mr_split *input, const char *name, char fallback)
 {
-    const char *text = property(task, input, name);
+    const char *text = format_setting(task, input, name);
     if (!text)
         return fallback;
     if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
@@ -134,7 +131,7 @@ char csv_byte_property(mr_task *task, const mr_split *input, const char *name, c
 
 char csv_escape_property(mr_task *task, const mr_split *input, const char *name)
 {
-    const char *text = property(task, input, name);
+    const char *text = format_setting(task, input, name);
     if (!text || strcmp(text, "none") == 0 || strcmp(text, "\"") == 0)
         return 0;
     return csv_byte_property(task, input, name, 0);

@@ -1,6 +1,7 @@
 #include "common/csv/hive_cells.h"
 
 #include "base/scoped.h"
+#include "common/files/format_settings.h"
 #include "common/time/hive_time.h"
 
 #include <math.h>
@@ -8,17 +9,11 @@
 
 enum { MAX_SKIPPED_LINES = 100000, FIRST_TAIL_BYTES = 16 << 10, LINES_AT_ONCE = 256 };
 
-static bool is_set(mr_task *task, const mr_split *split, const char *name)
-{
-    const char *text = mr_split_property(task, split, name);
-    return text && mr_names_match(mr_string(text), mr_string("true"));
-}
-
 hive_rules hive_rules_of(mr_task *task, const mr_split *split)
 {
-    if (!is_set(task, split, HIVE_RULES_PROPERTY))
+    if (!format_flag(task, split, HIVE_RULES_PROPERTY, false))
         return HIVE_EXACT;
-    return is_set(task, split, HIVE_LENIENT_PROPERTY) ? HIVE_LENIENT : HIVE_STRICT;
+    return format_flag(task, split, HIVE_LENIENT_PROPERTY, false) ? HIVE_LENIENT : HIVE_STRICT;
 }
 
 const char *hive_excuse(mr_task *task, hive_rules rules, const char *problem, mr_value *value)
@@ -162,10 +157,10 @@ static bool read_count(mr_task *task, const mr_split *split, const char *name, s
     return true;
 }
 
-/* Reads up to `most` of the lines that start after `from`, and counts them. The offset of line i
- * goes to starts[i % size]. */
-static uint64_t pass_lines(mr_task *task, const mr_split *split, uint64_t from, uint64_t most,
-                           uint64_t *starts, size_t size)
+/* Reads up to `max_count` of the lines that start after `from`, and counts them. The offset of line
+ * i goes to starts[i % size]. */
+static uint64_t find_line_starts(mr_task *task, const mr_split *split, uint64_t from,
+                                 uint64_t max_count, uint64_t *starts, size_t size)
 {
     const mr_source_range range = {from, UINT64_MAX};
     mr_lines *lines =
@@ -173,10 +168,10 @@ static uint64_t pass_lines(mr_task *task, const mr_split *split, uint64_t from, 
     mr_record records[LINES_AT_ONCE];
     uint64_t offsets[LINES_AT_ONCE];
     uint64_t count = 0;
-    for (bool more = lines != NULL; more && count < most; mr_progress(task)) {
+    for (bool more = lines != NULL; more && count < max_count; mr_progress(task)) {
         mr_batch batch = {.records = records, .offsets = offsets, .capacity = LINES_AT_ONCE};
         more = mr_lines_read(task, lines, &batch) && batch.count;
-        for (size_t i = 0; more && i < batch.count && count < most; i++)
+        for (size_t i = 0; more && i < batch.count && count < max_count; i++)
             starts[count++ % size] = offsets[i];
     }
     mr_lines_close(lines);
@@ -192,7 +187,7 @@ static uint64_t find_footer(mr_task *task, const mr_split *split, size_t lines)
     SCOPED_FREE uint64_t *starts = mr_resize(NULL, lines, sizeof *starts);
     for (uint64_t tail = FIRST_TAIL_BYTES; !mr_failed(task); tail *= 8) {
         uint64_t count =
-            pass_lines(task, split, tail < size ? size - tail : 0, UINT64_MAX, starts, lines);
+            find_line_starts(task, split, tail < size ? size - tail : 0, UINT64_MAX, starts, lines);
         if (count >= lines || tail >= size)
             return count >= lines ? starts[count % lines] : 0;
     }
@@ -207,7 +202,7 @@ bool hive_body_of(mr_task *task, const mr_split *split, mr_source_range *body)
     if (!read_count(task, split, HIVE_HEADER_PROPERTY, &header) ||
         !read_count(task, split, HIVE_FOOTER_PROPERTY, &footer))
         return false;
-    if (header && pass_lines(task, split, 0, header + 1, &body->start, 1) <= header)
+    if (header && find_line_starts(task, split, 0, header + 1, &body->start, 1) <= header)
         body->end = 0;
     else if (footer)
         body->end = find_footer(task, split, footer);

@@ -3,6 +3,7 @@
 #include "base/scoped.h"
 #include "base/string_map.h"
 #include "common/csv/csv_text.h"
+#include "common/files/format_settings.h"
 #include "common/text/base64.h"
 #include "common/time/time_zone.h"
 
@@ -30,7 +31,7 @@ hive_text hive_text_form(char field, char collection, char map_key)
 static const char *setting(mr_task *task, const mr_split *input, const char *name, char *whole)
 {
     snprintf(whole, NAME_SIZE, "mrjob.%s.csv.%s", input ? "input" : "output", name);
-    return input ? mr_split_property(task, input, whole) : mr_property(task, whole, NULL);
+    return format_setting(task, input, whole);
 }
 
 /* Hive takes any byte, so an octal code may give those that CSV cannot have. */

@@ -1,5 +1,6 @@
 #include "common/json/json_scan.h"
 
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "common/json/json.h"
 #include "common/json/json_text.h"
@@ -34,13 +35,9 @@ static int32_t read_code_unit(const char *text)
         return -1;
     int32_t unit = 0;
     for (int i = 2; i < 6; i++) {
-        int letter = text[i] | 0x20;
-        if (text[i] >= '0' && text[i] <= '9')
-            unit = unit * 16 + text[i] - '0';
-        else if (letter >= 'a' && letter <= 'f')
-            unit = unit * 16 + letter - 'a' + 10;
-        else
+        if (hex_digit(text[i]) < 0)
             return -1;
+        unit = unit * 16 + hex_digit(text[i]);
     }
     return unit;
 }

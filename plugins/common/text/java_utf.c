@@ -3,15 +3,6 @@
 #include "base/utf8.h"
 #include "common/writables/writable.h"
 
-/* The code point of a valid UTF-8 character of `size` bytes, which must be at least 2. */
-static uint32_t code_point_at(const char *data, size_t size)
-{
-    uint32_t code = (uint8_t)data[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++)
-        code = code << 6 | ((uint8_t)data[i] & 0x3fU);
-    return code;
-}
-
 /* The ten bits of the surrogate at `bytes`, if its second byte begins with `mark`; else -1. */
 static int surrogate_bits(const uint8_t *bytes, int mark)
 {
@@ -56,7 +47,7 @@ static char *encode(char *to, const char *data, size_t size)
     const uint8_t *bytes = (const uint8_t *)data;
     for (size_t at = 0; at < size; at++) {
         if (MR_UNLIKELY(bytes[at] >= 0xf0) && utf8_multibyte_size(data + at, size - at)) {
-            uint32_t code = code_point_at(data + at, 4) - 0x10000;
+            uint32_t code = utf8_code(data + at, 4) - 0x10000;
             to = utf8_put(utf8_put(to, 0xd800 + (code >> 10)), 0xdc00 + (code & 0x3ff));
             at += 3;
         } else if (MR_UNLIKELY(!bytes[at])) {
@@ -105,38 +96,16 @@ static size_t malformed_size(const uint8_t *bytes, size_t available)
     return size;
 }
 
-static size_t valid_prefix(const char *data, size_t size)
-{
-    size_t at = 0;
-    while (at < size) {
-        uint64_t words[2];
-        if (size - at >= sizeof words) {
-            memcpy(words, data + at, sizeof words);
-            if (!((words[0] | words[1]) & 0x8080808080808080U)) {
-                at += sizeof words;
-                continue;
-            }
-        }
-        while (at < size && (unsigned char)data[at] < 0x80)
-            at++;
-        size_t length = at < size ? utf8_multibyte_size(data + at, size - at) : 0;
-        if (!length)
-            break;
-        at += length;
-    }
-    return at;
-}
-
 bool java_repair_bytes(const char *data, size_t size, mr_buffer *scratch)
 {
-    size_t at = valid_prefix(data, size);
+    size_t at = utf8_valid_size(data, size);
     if (at == size)
         return false;
     scratch->size = 0;
     mr_buffer_append(scratch, data, at);
     while (at < size) {
         at += malformed_size((const uint8_t *)data + at, size - at);
-        size_t valid = valid_prefix(data + at, size - at);
+        size_t valid = utf8_valid_size(data + at, size - at);
         mr_buffer_append(scratch, "\xef\xbf\xbd", 3);
         mr_buffer_append(scratch, data + at, valid);
         at += valid;
@@ -158,7 +127,7 @@ int32_t java_string_hash(mr_value text)
     uint32_t hash = 0;
     for (size_t at = 0; at < text.size;) {
         size_t size = utf8_multibyte_size(text.data + at, text.size - at);
-        uint32_t code = size ? code_point_at(text.data + at, size) : (uint8_t)text.data[at];
+        uint32_t code = size ? utf8_code(text.data + at, size) : (uint8_t)text.data[at];
         at += size ? size : 1;
         if (code >= 0x10000) {
             hash = 31 * hash + 0xd800 + ((code - 0x10000) >> 10);

@@ -1,6 +1,6 @@
 #include "database.h"
 
-#include "base/hex.h"
+#include "base/percent.h"
 #include "base/scoped.h"
 
 #include <mysqld_error.h>
@@ -25,16 +25,11 @@ typedef struct address {
     my_bool verifies;
 } address;
 
+/* Decodes in place. NULL for a part that is missing or empty. */
 static char *decoded(char *text)
 {
-    char *to = text;
-    for (const char *at = text; at && *at; at++) {
-        const bool is_escape = *at == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
-        *to++ = (char)(is_escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at);
-        at += is_escape ? 2 : 0;
-    }
-    if (to)
-        *to = '\0';
+    if (text)
+        *percent_decode(text, mr_string(text), PERCENT_PATH) = '\0';
     return text && *text ? text : NULL;
 }
 

@@ -24,14 +24,6 @@ typedef struct reader {
     bool nulls_zero_dates;
 } reader;
 
-static bool is_on(mr_task *task, const mr_split *input, const char *name)
-{
-    const char *value = server_setting(task, DIALECT_MYSQL, input, name);
-    if (value && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
-        mr_fail(task, "mysql.%s must be true or false", name);
-    return value && *value == 't';
-}
-
 /* Also lists the columns such that their text is exact: a FLOAT's own has six digits, and a
  * TIMESTAMP's is in the session's time zone. */
 static const mr_schema *describe_columns(database *db, const selection *rows, const mr_scan *scan,
@@ -108,8 +100,8 @@ static bool split(mr_task *task, const mr_split *whole, mr_splits *splits)
     SCOPED(mr_buffer_free) mr_buffer column = {0};
     sql_append_name(DIALECT_MYSQL, mr_string(name ? name : ""), &column);
     int64_t bounds[2];
-    if (!is_on(task, whole, "relaxed.isolation") || !name || count == 1 ||
-        !find_bounds(task, whole, column.data, bounds)) {
+    if (!server_flag(task, DIALECT_MYSQL, whole, "relaxed.isolation", false) || !name ||
+        count == 1 || !find_bounds(task, whole, column.data, bounds)) {
         splits->add(splits, whole);
         return !mr_failed(task);
     }
@@ -217,7 +209,7 @@ static void prepare_select(reader *self, const mr_split *input, const mr_scan *s
     database_run(&self->db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     database_run(&self->db, "START TRANSACTION READ ONLY");
     self->scan.columns = describe_columns(&self->db, &rows, scan, &list);
-    self->nulls_zero_dates = is_on(task, input, "zero.dates.null");
+    self->nulls_zero_dates = server_flag(task, DIALECT_MYSQL, input, "zero.dates.null", false);
     if (self->scan.columns)
         self->select =
             mr_format("SELECT %s FROM %s WHERE %s AND (%s)", list.data, rows.source, rows.condition,

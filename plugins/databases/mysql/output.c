@@ -63,14 +63,9 @@ static void *open_writer(mr_task *task, const mr_output *output)
     return NULL;
 }
 
-static bool is_as_written(mr_value value)
-{
-    return value.tag == MR_TEXT || value.tag == MR_BYTES;
-}
-
 static void append_text(mr_task *task, writer *self, bool is_binary, mr_value value, mr_buffer *out)
 {
-    if (!is_as_written(value)) {
+    if (!is_text_or_bytes(value)) {
         self->text.size = 0;
         mr_append_plain(task, value, &self->text);
         value = mr_text(self->text.data, self->text.size);
@@ -95,7 +90,7 @@ static void append_cell(mr_task *task, writer *self, target to, mr_value value, 
     const mr_schema_id id = to.schema->id;
     const bool is_text = id == MR_SCHEMA_STRING || id == MR_SCHEMA_BINARY;
     /* CSV has no other way to write a missing number or date. */
-    if (mr_is_null(value) || (!is_text && is_as_written(value) && !value.size)) {
+    if (mr_is_null(value) || (!is_text && is_text_or_bytes(value) && !value.size)) {
         mr_buffer_append(out, "NULL", strlen("NULL"));
         return;
     }
@@ -103,7 +98,7 @@ static void append_cell(mr_task *task, writer *self, target to, mr_value value, 
         append_text(task, self, id == MR_SCHEMA_BINARY, value, out);
         return;
     }
-    if (is_as_written(value))
+    if (is_text_or_bytes(value))
         value = mr_trim(mr_text(value.data, value.size));
     value = as_number(value);
     if (!cast_exactly(

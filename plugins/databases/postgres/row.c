@@ -5,6 +5,7 @@
  * and then the cells. A cell stays in the server's text until the job asks for it.
  */
 #include "row.h"
+#include "base/hex.h"
 
 #include <endian.h>
 
@@ -93,16 +94,11 @@ column_type row_column_type(const mr_type *type, int field)
     return ((const row_column *)type->state)[field].type;
 }
 
-static int hex_value(char digit)
-{
-    return digit <= '9' ? digit - '0' : digit - 'a' + 10;
-}
-
 /* The cell is \\x and pairs of digits. */
 static char *put_bytea(char *to, mr_value cell)
 {
     for (size_t at = 3; at + 1 < cell.size; at += 2)
-        *to++ = (char)(hex_value(cell.data[at]) * 16 + hex_value(cell.data[at + 1]));
+        *to++ = (char)(hex_digit(cell.data[at]) * 16 + hex_digit(cell.data[at + 1]));
     return to;
 }
 
@@ -185,10 +181,8 @@ static char *put_hex(char *to, mr_value cell)
     *to++ = '\\';
     *to++ = '\\';
     *to++ = 'x';
-    for (size_t i = 0; i < cell.size; i++) {
-        *to++ = "0123456789abcdef"[(unsigned char)cell.data[i] >> 4];
-        *to++ = "0123456789abcdef"[cell.data[i] & 15];
-    }
+    for (size_t i = 0; i < cell.size; i++)
+        to = hex_put(to, (unsigned char)cell.data[i]);
     return to;
 }
 

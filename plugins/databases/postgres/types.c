@@ -207,16 +207,11 @@ static bool read_for_check(const mr_schema *schema, mr_value *value)
     return schema->id != MR_SCHEMA_INSTANT || value->tag != MR_TAG_DATE;
 }
 
-static bool is_as_written(mr_value value)
-{
-    return value.tag == MR_TEXT || value.tag == MR_BYTES;
-}
-
 static bool check_exact(mr_task *task, target *self, const mr_schema *schema, mr_value value)
 {
     bool may_change = schema->id == MR_SCHEMA_FLOAT || schema->id == MR_SCHEMA_DOUBLE ||
                       schema->id == MR_SCHEMA_DECIMAL || is_time_schema(schema);
-    if (!may_change || (is_as_written(value) && !read_for_check(schema, &value)))
+    if (!may_change || (is_text_or_bytes(value) && !read_for_check(schema, &value)))
         return true;
     int digits = self->modifier < 0 || self->modifier > TIME_DIGITS ? TIME_DIGITS : self->modifier;
     return cast_exactly(task, schema, digits, &value, &self->memory);
@@ -225,7 +220,7 @@ static bool check_exact(mr_task *task, target *self, const mr_schema *schema, mr
 /* Appends anything but an array for a column of arrays. */
 static void append_scalar(mr_task *task, const mr_schema *schema, mr_value value, mr_buffer *out)
 {
-    if (is_as_written(value))
+    if (is_text_or_bytes(value))
         mr_buffer_append(out, value.data, value.size);
     else if (mr_is_time(value) && is_time_schema(schema))
         append_time(value, out);
@@ -287,7 +282,7 @@ mr_value format_value(mr_task *task, target *self, mr_value value)
     mr_arena_clear(&self->memory);
     if (mr_is_null(value) || !check_exact(task, self, self->schema, value))
         return mr_null();
-    if (is_as_written(value))
+    if (is_text_or_bytes(value))
         return value;
     const mr_type *array = self->schema->id == MR_SCHEMA_ARRAY ? array_type_of(task, value) : NULL;
     self->text.size = 0;

@@ -26,4 +26,9 @@ mr_value column_value(mr_task *task, const column *self, const mr_record *record
 bool cast_exactly(mr_task *task, const mr_schema *schema, int digits, mr_value *value,
                   mr_arena *memory);
 
+static inline bool is_text_or_bytes(mr_value value)
+{
+    return value.tag == MR_TEXT || value.tag == MR_BYTES;
+}
+
 #endif

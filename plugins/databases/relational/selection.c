@@ -1,6 +1,7 @@
 #include "selection.h"
 
 #include "base/scoped.h"
+#include "common/files/format_settings.h"
 
 enum { MAX_POSTGRES_NAME_BYTES = 63 };
 
@@ -8,7 +9,14 @@ const char *server_setting(mr_task *task, sql_dialect dialect, const mr_split *i
                            const char *name)
 {
     SCOPED_FREE char *whole = mr_format("%s.%s", dialect_name(dialect), name);
-    return input ? mr_split_property(task, input, whole) : mr_property(task, whole, NULL);
+    return format_setting(task, input, whole);
+}
+
+bool server_flag(mr_task *task, sql_dialect dialect, const mr_split *input, const char *name,
+                 bool fallback)
+{
+    SCOPED_FREE char *whole = mr_format("%s.%s", dialect_name(dialect), name);
+    return format_flag(task, input, whole, fallback);
 }
 
 void quote_name(mr_task *task, sql_dialect dialect, mr_value name, mr_buffer *sql)

@@ -16,6 +16,8 @@ enum { MAX_SPLITS = 100000 };
 /* The property SERVER.NAME of an input or, if that is NULL, of the job. NULL if it is not set. */
 const char *server_setting(mr_task *task, sql_dialect dialect, const mr_split *input,
                            const char *name);
+bool server_flag(mr_task *task, sql_dialect dialect, const mr_split *input, const char *name,
+                 bool fallback);
 
 /* Appends a quoted name, and fails the task for one that the server would not take whole. */
 void quote_name(mr_task *task, sql_dialect dialect, mr_value name, mr_buffer *sql);

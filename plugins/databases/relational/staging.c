@@ -31,21 +31,16 @@ bool staging_check(mr_task *task, const mr_output *output)
     return !output->codec || mr_fail(task, "a table cannot be compressed; leave out --compress");
 }
 
-static bool flag(mr_task *task, sql_dialect dialect, const char *name, bool fallback)
-{
-    SCOPED_FREE char *whole = mr_format("%s.%s", dialect_name(dialect), name);
-    return mr_property_bool(task, whole, fallback);
-}
-
 bool staging_init(mr_task *task, sql_dialect dialect, const mr_output *output, staging *self)
 {
     const bool updates = server_setting(task, dialect, NULL, "update.key") != NULL;
-    *self = (staging){
-        dialect,
-        .appends =
-            flag(task, dialect, "append", mr_property_bool(task, "mrjob.append", false)) || updates,
-        .replaces = mr_property_bool(task, "mrjob.overwrite", false),
-        .inserts = !updates || flag(task, dialect, "update.inserts", false)};
+    *self =
+        (staging){dialect,
+                  .appends = server_flag(task, dialect, NULL, "append",
+                                         mr_property_bool(task, "mrjob.append", false)) ||
+                             updates,
+                  .replaces = mr_property_bool(task, "mrjob.overwrite", false),
+                  .inserts = !updates || server_flag(task, dialect, NULL, "update.inserts", false)};
     if (self->appends && self->replaces)
         return mr_fail(task, "give --overwrite or %s.%s, but not both", dialect_name(dialect),
                        updates ? "update.key" : "append");

@@ -1,17 +1,13 @@
 #include "delimiters.h"
 
 #include "base/delimiter_text.h"
+#include "common/files/format_settings.h"
 
 #include <time.h>
 
-static const char *setting(mr_task *task, const mr_split *input, const char *name)
-{
-    return input ? mr_split_property(task, input, name) : mr_property(task, name, NULL);
-}
-
 static int character(mr_task *task, const mr_split *input, const char *name, int fallback)
 {
-    const char *text = setting(task, input, name);
+    const char *text = format_setting(task, input, name);
     int found = text ? delimiter_from_text(text) : fallback;
     if (text && found < 0)
         mr_fail(task, "%s is \"%s\"; give one ASCII character, or an escape such as \\t or \\001",
@@ -22,8 +18,8 @@ static int character(mr_task *task, const mr_split *input, const char *name, int
 
 bool delimiters_read(mr_task *task, const mr_split *input, delimiters *self)
 {
-    const char *null_string = setting(task, input, "sqoop.null.string");
-    const char *null_other = setting(task, input, "sqoop.null.non.string");
+    const char *null_string = format_setting(task, input, "sqoop.null.string");
+    const char *null_other = format_setting(task, input, "sqoop.null.non.string");
     const int always = character(task, input, "sqoop.enclosed.by", NO_CHARACTER);
     const int optional = character(task, input, "sqoop.optionally.enclosed.by", NO_CHARACTER);
     *self = (delimiters){character(task, input, "sqoop.fields.terminated.by", ','),

@@ -5,7 +5,7 @@
  */
 #include "index.h"
 
-#include "base/hex.h"
+#include "base/percent.h"
 #include "base/scoped.h"
 #include "base/string_map.h"
 
@@ -17,16 +17,8 @@ enum { MAX_ATTRIBUTES_SIZE = 1024 };
 /* Returns the end of the result. `to` may be text.data. */
 static char *decode(const har_index *self, mr_value text, char *to)
 {
-    for (const char *at = text.data, *end = at + text.size; at < end; at++) {
-        if (self->version > 1 && *at == '%' && end - at > 2 && hex_digit(at[1]) >= 0 &&
-            hex_digit(at[2]) >= 0) {
-            *to++ = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));
-            at += 2;
-        } else {
-            *to++ = (char)(self->version > 1 && *at == '+' ? ' ' : *at);
-        }
-    }
-    return to;
+    return self->version > 1 ? percent_decode(to, text, PERCENT_FORM)
+                             : (char *)memmove(to, text.data, text.size) + text.size;
 }
 
 bool har_fail_damaged(mr_task *task, const har_index *self, const char *name)

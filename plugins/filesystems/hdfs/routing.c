@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/scoped.h"
 #include "base/words.h"
+#include "common/files/delegation.h"
 #include "http/reader.h"
 #include "uri.h"
 #include "viewfs.h"

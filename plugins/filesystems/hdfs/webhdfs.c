@@ -1,6 +1,7 @@
 #include "webhdfs.h"
 
 #include "base/scoped.h"
+#include "common/files/delegation.h"
 #include "http/reader.h"
 #include "namenode.h"
 #include "upload.h"
@@ -217,12 +218,6 @@ static bool hdfs_join(mr_task *task, const char *to, const char *const *pieces, 
            (info.size > (count - 1) * piece_size ||
             mr_fail(task, "cannot write %s: a piece of it is missing", to)) &&
            hdfs_rename(task, pieces[0], to, MR_REPLACE);
-}
-
-void add_variable(mr_buffer *environment, const char *name, const char *value)
-{
-    mr_buffer_printf(environment, "%s=%s", name, value);
-    mr_buffer_push(environment, '\0');
 }
 
 static void pass_to_attempts(mr_buffer *environment, const cluster *site, const char *what,

@@ -6,9 +6,6 @@
 
 extern const mr_property_doc webhdfs_properties[];
 
-/* Appends NAME=value to the environment that `delegate` returns. */
-void add_variable(mr_buffer *environment, const char *name, const char *value);
-
 /* attributes.c */
 bool hdfs_change(mr_task *task, const char *uri, const mr_file_change *change);
 bool hdfs_checksum(mr_task *task, const char *uri, mr_file_checksum *checksum);

@@ -5,6 +5,7 @@
 #include "base/hex.h"
 #include "base/scoped.h"
 #include "base/words.h"
+#include "common/files/delegation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -249,12 +250,6 @@ bool credentials_get(mr_task *task, const char *renewer, credentials *out)
                              "there are no credentials for S3: the profile's "
                              "credential_process %s",
                              fault);
-}
-
-static void add_variable(mr_buffer *environment, const char *name, const char *value)
-{
-    mr_buffer_printf(environment, "%s=%s", name, value);
-    mr_buffer_push(environment, '\0');
 }
 
 static bool offer_renewals(mr_task *task, const credentials *keys, mr_buffer *environment)

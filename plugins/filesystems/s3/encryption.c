@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/scoped.h"
+#include "common/text/base64.h"
 
 #include <jansson.h>
 #include <openssl/evp.h>
@@ -13,9 +14,10 @@ enum { CUSTOMER_KEY_SIZE = 32, CUSTOMER_KEY_DIGITS = 44 };
 
 static char *base64(const void *data, size_t size)
 {
-    unsigned char *text = mr_alloc(size / 3 * 4 + 5);
-    EVP_EncodeBlock(text, data, (int)size);
-    return (char *)text;
+    mr_buffer text = {0};
+    append_base64(&text, mr_bytes(data, size));
+    mr_buffer_push(&text, '\0');
+    return text.data;
 }
 
 char *base64_md5(const void *data, size_t size)

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/scoped.h"
+#include "common/files/delegation.h"
 #include "profile.h"
 
 #include <strings.h>
@@ -225,10 +226,8 @@ bool s3_account_export(mr_task *task, mr_buffer *environment, char **process)
                                         {"AWS_CONFIG_FILE", "/dev/null"},
                                         {"AWS_SHARED_CREDENTIALS_FILE", "/dev/null"}};
     *process = copy_or_null(from.process);
-    for (size_t i = from.process ? 3 : 0; ok && i < sizeof variables / sizeof *variables; i++) {
-        mr_buffer_printf(environment, "%s=%s", variables[i][0], either(variables[i][1], ""));
-        mr_buffer_push(environment, '\0');
-    }
+    for (size_t i = from.process ? 3 : 0; ok && i < sizeof variables / sizeof *variables; i++)
+        add_variable(environment, variables[i][0], either(variables[i][1], ""));
     profile_free(&from.profile);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "encryption.h"
 #include "signature.h"
 
+#include "base/percent.h"
 #include "base/scoped.h"
 #include "base/words.h"
 
@@ -254,17 +255,7 @@ void request_end(request *self)
 char *request_decode(const element *page, const char *text)
 {
     char *plain = mr_copy(text, strlen(text));
-    if (strcmp(xml_text(page, "EncodingType"), "url") != 0)
-        return plain;
-    char *out = plain;
-    for (; *text; text++) {
-        if (*text == '%' && strspn(text + 1, "0123456789abcdefABCDEF") >= 2) {
-            *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
-            text += 2;
-        } else {
-            *out++ = (char)(*text == '+' ? ' ' : *text);
-        }
-    }
-    *out = '\0';
+    if (strcmp(xml_text(page, "EncodingType"), "url") == 0)
+        *percent_decode(plain, mr_string(text), PERCENT_FORM) = '\0';
     return plain;
 }

@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "common/csv/hive_cells.h"
+#include "common/files/format_settings.h"
 
 #include <fnmatch.h>
 
@@ -31,14 +32,9 @@ const mr_property_doc csv_properties[] = {
 
 static choice read_choice(mr_task *task, const mr_split *split, const char *name)
 {
-    const char *text = mr_split_property(task, split, name);
-    if (!text)
+    if (!mr_split_property(task, split, name))
         return NOT_SET;
-    if (mr_names_match(mr_string(text), mr_string("true")))
-        return SET_TRUE;
-    if (!mr_names_match(mr_string(text), mr_string("false")))
-        mr_fail(task, "%s is \"%.40s\"; give true or false", name, text);
-    return SET_FALSE;
+    return format_flag(task, split, name, false) ? SET_TRUE : SET_FALSE;
 }
 
 bool settings_read(mr_task *task, const mr_split *split, variant asked, settings *out)

@@ -1,10 +1,7 @@
 #include "serdes.h"
 
-#include "base/scoped.h"
-#include "common/text/java_pattern.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include "common/files/format_settings.h"
+#include "common/text/java_regex.h"
 
 enum { MAX_STEPS = 1000000000, MAX_STACK_BYTES = 64 << 20 };
 
@@ -123,22 +120,10 @@ static const char *cut_by_pattern(line_serde *self, mr_value line, mr_value *cel
 
 static bool compile(line_serde *self, const char *source)
 {
-    SCOPED(mr_buffer_free) mr_buffer text = {0};
-    mr_buffer_printf(&text, "(*LF)");
-    const char *problem = java_pattern_translate(mr_string(source), &text);
-    int error = 0;
-    size_t offset;
-    if (!problem)
-        self->pattern =
-            pcre2_compile((PCRE2_SPTR)text.data, text.size,
-                          PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED,
-                          &error, &offset, NULL);
-    if (!self->pattern) {
-        PCRE2_UCHAR message[200];
-        pcre2_get_error_message(error, message, sizeof message);
-        return mr_fail(self->task, "input.regex cannot be used: %s",
-                       problem ? problem : (const char *)message);
-    }
+    char problem[JAVA_REGEX_PROBLEM_SIZE];
+    self->pattern = java_regex_compile(mr_string(source), true, problem);
+    if (!self->pattern)
+        return mr_fail(self->task, "input.regex cannot be used: %s", problem);
     self->match = pcre2_match_data_create_from_pattern(self->pattern, NULL);
     self->limits = pcre2_match_context_create(NULL);
     if (!self->match || !self->limits)
@@ -160,8 +145,7 @@ line_serde *serde_open(mr_task *task, const mr_split *split, size_t columns)
     const char *pattern = mr_split_property(task, split, SETTING("regex"));
     const char *quote = mr_split_property(task, split, SETTING("quote"));
     const char *separator = mr_split_property(task, split, SETTING("separator"));
-    const char *rest = mr_split_property(task, split, SETTING("last.takes.rest"));
-    self->last_takes_rest = rest && strcmp(rest, "true") == 0;
+    self->last_takes_rest = format_flag(task, split, SETTING("last.takes.rest"), false);
     if (pattern) {
         self->cut = cut_by_pattern;
         compile(self, pattern);

@@ -11,6 +11,7 @@
 
 #include "base/bounds.h"
 #include "base/scoped.h"
+#include "common/files/format_settings.h"
 #include "common/files/input_format.h"
 
 #define DROP_COLUMNS "mrjob.input.drop.columns"
@@ -88,15 +89,14 @@ void *json_open_scan(mr_task *task, const mr_split *split, const mr_scan *scan,
         json_reader_open(task, split, mr_source_open(task, split, MR_SOURCE_TEXT), layout);
     if (!reader)
         return NULL;
-    const char *drops = mr_split_property(task, split, DROP_COLUMNS);
     const bool is_declared = scan->is_declared;
     json_scan *self = mr_alloc(sizeof *self);
-    *self = (json_scan){reader, *columns = scan->table,
-                        .caster = {task, mr_type_named(task, "json"), .is_declared = is_declared,
-                                   .rules = hive_rules_of(task, split)},
-                        .checks_rows = scan->checks_rows,
-                        .drops_members = is_declared && drops &&
-                                         mr_names_match(mr_string(drops), mr_string("true"))};
+    *self =
+        (json_scan){reader, *columns = scan->table,
+                    .caster = {task, mr_type_named(task, "json"), .is_declared = is_declared,
+                               .rules = hive_rules_of(task, split)},
+                    .checks_rows = scan->checks_rows,
+                    .drops_members = format_flag(task, split, DROP_COLUMNS, false) && is_declared};
     const size_t count = self->table->count;
     self->columns = mr_alloc((count + 2) * sizeof *self->columns);
     for (size_t i = 0; i < count + 2; i++)

@@ -1,1 +1,1 @@
-mr_add_plugin(once-input SOURCES once.c)
+mr_add_plugin(once-input SOURCES once.c LIBRARIES mr_common)

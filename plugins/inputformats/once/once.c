@@ -1,16 +1,10 @@
 /* once.c - an input of one empty record, for a map that makes its own data. */
-#include <mr.h>
+#include "common/files/input_format.h"
 
 static bool describe(mr_task *task, const mr_split *whole, mr_description *description)
 {
     description->key_type = description->value_type = mr_type_named(task, "NullWritable");
     return description->key_type != NULL;
-}
-
-static bool split(mr_task *task, const mr_split *whole, mr_splits *splits)
-{
-    splits->add(splits, whole);
-    return true;
 }
 
 static void *open_once(mr_task *task, const mr_split *whole)
@@ -28,5 +22,5 @@ static bool read_once(mr_task *task, void *reader, mr_batch *batch)
 }
 
 MR_INPUT_FORMAT(.name = "once", .summary = "One record of nulls for each INPUT, which is any word.",
-                .describe = describe, .split = split, .open = open_once, .read = read_once,
+                .describe = describe, .split = keep_whole, .open = open_once, .read = read_once,
                 .close = free, .owns_inputs = true);

@@ -1,6 +1,7 @@
 /* lines.c - the input format `pig-text`: lines, cut at a delimiter as PigStorage cuts them. */
 #include "base/bounds.h"
 #include "base/words.h"
+#include "common/files/format_settings.h"
 #include "common/text/pig_numbers.h"
 
 #define DELIMITER "mrjob.input.pig.delimiter"
@@ -44,8 +45,7 @@ static void *open_scan(mr_task *task, const mr_split *split, const mr_scan *scan
     const mr_line_options options = {
         .delimiter = mr_split_property(task, split, "textinputformat.record.delimiter")};
     self->lines = mr_lines_open(task, mr_source_open(task, split, MR_SOURCE_TEXT), &options);
-    const char *skips = mr_split_property(task, split, SKIP_HEADER);
-    if (self->lines && skips && strcmp(skips, "true") == 0 && !split->start)
+    if (self->lines && format_flag(task, split, SKIP_HEADER, false) && !split->start)
         mr_lines_read(task, self->lines, &(mr_batch){self->records, &(uint64_t){0}, .capacity = 1});
     if (self->lines && !mr_failed(task))
         return self;

@@ -6,8 +6,10 @@
  * offsets of each 1,000 lines to _masterindex.
  */
 #include "base/bounds.h"
+#include "base/percent.h"
 #include "base/scoped.h"
 #include "base/utf8.h"
+#include "common/text/java_utf.h"
 #include "tree.h"
 #include "work.h"
 
@@ -21,27 +23,7 @@ enum { DEFAULT_PART_SIZE = 512 << 20, LINES_PER_BLOCK = 1000 };
 /* As Java's URLEncoder. */
 static void encode(mr_buffer *out, const char *text)
 {
-    for (; *text; text++) {
-        const char c = *text;
-        if (((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || strchr("-_.*", c))
-            mr_buffer_push(out, c);
-        else
-            mr_buffer_printf(out, c == ' ' ? "+" : "%%%02X", (unsigned char)c);
-    }
-    *mr_buffer_reserve(out, 1) = '\0';
-}
-
-/* Java's String.hashCode, which counts in UTF-16, without its sign. */
-static int32_t hash_of(const char *name)
-{
-    uint32_t hash = 0;
-    for (size_t left = strlen(name), size; left; name += size, left -= size) {
-        size = utf8_character_size(name, left);
-        const uint32_t code = utf8_code(name, size);
-        hash = code < 0x10000 ? hash * 31 + code
-                              : (hash * 31 + 0xd7c0 + (code >> 10)) * 31 + 0xdc00 + (code & 0x3ff);
-    }
-    return (int32_t)(hash & INT32_MAX);
+    percent_encode(out, text, "-_.*", PERCENT_FORM);
 }
 
 static struct {
@@ -169,7 +151,8 @@ static void map(mr_task *task, mr_value key, mr_value value)
             !check_unchanged(task, &item))
             return;
     }
-    mr_emit(task, mr_long(hash_of(item.to)), mr_text(line.data, line.size));
+    mr_emit(task, mr_long(java_string_hash(mr_string(item.to)) & INT32_MAX),
+            mr_text(line.data, line.size));
 }
 
 static struct {
