@@ -16,7 +16,8 @@ hive_rules hive_rules_of(mr_task *task, const mr_split *split)
     return format_flag(task, split, HIVE_LENIENT_PROPERTY, false) ? HIVE_LENIENT : HIVE_STRICT;
 }
 
-const char *hive_excuse(mr_task *task, hive_rules rules, const char *problem, mr_value *value)
+const char *hive_null_if_lenient(mr_task *task, hive_rules rules, const char *problem,
+                                 mr_value *value)
 {
     static char advised[600];
     if (!problem || rules == HIVE_EXACT)

@@ -23,7 +23,8 @@ typedef enum hive_rules {
 
 hive_rules hive_rules_of(mr_task *task, const mr_split *split);
 /* Gives `problem`. If the rules are lenient it gives NULL instead, and makes the value null. */
-const char *hive_excuse(mr_task *task, hive_rules rules, const char *problem, mr_value *value);
+const char *hive_null_if_lenient(mr_task *task, hive_rules rules, const char *problem,
+                                 mr_value *value);
 
 /* Replaces text by a scalar. Unlike mr_cast, it rounds a decimal and drops an integer's fraction.
  * Returns NULL, or a problem that lasts until the next cast. */

@@ -139,8 +139,8 @@ static const char *parse_scalar(const parser *self, const mr_schema *schema, mr_
         return NULL;
     if (!self->form->rules || !text.size)
         return mr_cast(self->task, schema, value, self->memory);
-    return hive_excuse(self->task, self->form->rules,
-                       hive_cell_parse(self->task, schema, value, self->memory), value);
+    return hive_null_if_lenient(self->task, self->form->rules,
+                                hive_cell_parse(self->task, schema, value, self->memory), value);
 }
 
 /* Cuts a nested value's text into the texts of its parts. As in Hive, missing ones are null. */

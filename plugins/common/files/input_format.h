@@ -65,11 +65,11 @@ typedef struct location_text {
 /* "line 12", or "offset 1234" if finding the line is too slow. Call it before failing the task. */
 static inline location_text describe_location(mr_task *task, const mr_split *split, uint64_t offset)
 {
-    location_text place;
+    location_text location;
     uint64_t line = mr_line_at(task, split, offset);
-    snprintf(place.text, sizeof place.text, "%s %" PRIu64, line ? "line" : "offset",
+    snprintf(location.text, sizeof location.text, "%s %" PRIu64, line ? "line" : "offset",
              line ? line : offset);
-    return place;
+    return location;
 }
 
 #endif

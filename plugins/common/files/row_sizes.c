@@ -30,6 +30,7 @@ size_t rows_to_fill(const mr_schema *table, const mr_vector *columns, size_t fir
 
 uint64_t table_piece_size(mr_task *task, const mr_output *output)
 {
-    enum { FOR_EACH_COLUMN = 4 << 20, LEAST = 16 << 20, MOST = 64 << 20 };
-    return size_clamp(output->table ? output->table->count * FOR_EACH_COLUMN : 0, LEAST, MOST);
+    enum { SIZE_PER_COLUMN = 4 << 20, MIN_SIZE = 16 << 20, MAX_SIZE = 64 << 20 };
+    return size_clamp(output->table ? output->table->count * SIZE_PER_COLUMN : 0, MIN_SIZE,
+                      MAX_SIZE);
 }

@@ -9,68 +9,68 @@
 
 enum { COPY_STEP = 64 << 10 };
 
-static bool fail_scratch(const spool *held, const char *action)
+static bool fail_scratch(const spool *self, const char *action)
 {
-    return mr_fail(held->task, "%s a scratch file in %s: %s", action, mr_info(held->task)->work_dir,
+    return mr_fail(self->task, "%s a scratch file in %s: %s", action, mr_info(self->task)->work_dir,
                    strerror(errno));
 }
 
-static bool create_file(spool *held)
+static bool create_file(spool *self)
 {
-    const char *folder = mr_info(held->task)->work_dir;
-    if (!mr_path_make_folder(held->task, folder, MR_SCRATCH))
+    const char *folder = mr_info(self->task)->work_dir;
+    if (!mr_path_make_folder(self->task, folder, MR_SCRATCH))
         return false;
     SCOPED_FREE char *path = mr_format("%s/spool-XXXXXX", folder);
-    held->descriptor = mkostemp(path, O_CLOEXEC);
-    return (held->descriptor >= 0 && unlink(path) == 0) || fail_scratch(held, "creating");
+    self->descriptor = mkostemp(path, O_CLOEXEC);
+    return (self->descriptor >= 0 && unlink(path) == 0) || fail_scratch(self, "creating");
 }
 
-static bool spill(spool *held, const char *data, size_t size)
+static bool spill(spool *self, const char *data, size_t size)
 {
     for (const char *end = data + size; data < end;) {
-        ssize_t done = pwrite(held->descriptor, data, (size_t)(end - data), (off_t)held->spilled);
+        ssize_t done = pwrite(self->descriptor, data, (size_t)(end - data), (off_t)self->spilled);
         if (done < 0 && errno != EINTR)
-            return fail_scratch(held, "writing");
+            return fail_scratch(self, "writing");
         data += done > 0 ? done : 0;
-        held->spilled += done > 0 ? (uint64_t)done : 0;
+        self->spilled += done > 0 ? (uint64_t)done : 0;
     }
     return true;
 }
 
-bool spool_append(spool *held, const char *data, size_t size)
+bool spool_append(spool *self, const char *data, size_t size)
 {
-    if (!size || held->bytes.size + size <= held->memory || !mr_info(held->task)->work_dir) {
-        mr_buffer_append(&held->bytes, data, size);
+    if (!size || self->bytes.size + size <= self->memory || !mr_info(self->task)->work_dir) {
+        mr_buffer_append(&self->bytes, data, size);
         return true;
     }
-    bool ok = (held->descriptor >= 0 || create_file(held)) &&
-              (!held->bytes.size || spill(held, held->bytes.data, held->bytes.size));
-    held->bytes.size = 0;
-    return ok && spill(held, data, size);
+    bool ok = (self->descriptor >= 0 || create_file(self)) &&
+              (!self->bytes.size || spill(self, self->bytes.data, self->bytes.size));
+    self->bytes.size = 0;
+    return ok && spill(self, data, size);
 }
 
-bool spool_copy(spool *held, uint64_t offset, uint64_t size, mr_file *out)
+bool spool_copy(spool *self, uint64_t offset, uint64_t size, mr_file *out)
 {
     uint64_t end = offset + size;
-    while (offset < size_min(end, held->spilled)) {
+    while (offset < size_min(end, self->spilled)) {
         char bytes[COPY_STEP];
-        size_t step = size_min(size_min(end, held->spilled) - offset, sizeof bytes);
-        ssize_t got = pread(held->descriptor, bytes, step, (off_t)offset);
+        size_t step = size_min(size_min(end, self->spilled) - offset, sizeof bytes);
+        ssize_t got = pread(self->descriptor, bytes, step, (off_t)offset);
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
-            return fail_scratch(held, "reading");
+            return fail_scratch(self, "reading");
         if (!mr_file_write(out, bytes, (size_t)got))
             return false;
         offset += (uint64_t)got;
     }
     return offset == end ||
-           mr_file_write(out, held->bytes.data + (offset - held->spilled), end - offset);
+           mr_file_write(out, self->bytes.data + (offset - self->spilled), end - offset);
 }
 
-void spool_close(spool *held)
+void spool_close(spool *self)
 {
-    if (held->descriptor >= 0)
-        close(held->descriptor);
-    mr_buffer_free(&held->bytes);
+    if (self->descriptor >= 0)
+        close(self->descriptor);
+    mr_buffer_free(&self->bytes);
 }

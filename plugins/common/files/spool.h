@@ -22,19 +22,19 @@ static inline spool spool_open(mr_task *task, size_t memory)
     return (spool){.task = task, .memory = memory, .descriptor = -1};
 }
 
-static inline uint64_t spool_size(const spool *held)
+static inline uint64_t spool_size(const spool *self)
 {
-    return held->spilled + held->bytes.size;
+    return self->spilled + self->bytes.size;
 }
 
-static inline void spool_clear(spool *held)
+static inline void spool_clear(spool *self)
 {
-    held->spilled = held->bytes.size = 0;
+    self->spilled = self->bytes.size = 0;
 }
 
-bool spool_append(spool *held, const char *data, size_t size);
+bool spool_append(spool *self, const char *data, size_t size);
 /* Appends some of the bytes to a file. */
-bool spool_copy(spool *held, uint64_t offset, uint64_t size, mr_file *out);
-void spool_close(spool *held);
+bool spool_copy(spool *self, uint64_t offset, uint64_t size, mr_file *out);
+void spool_close(spool *self);
 
 #endif

@@ -75,51 +75,51 @@ static char *take_memory(thrift_reader *reader, size_t size)
     return mr_arena_take(reader->memory, size);
 }
 
-static void store_integer(const thrift_field *field, int64_t number, void *place)
+static void store_integer(const thrift_field *field, int64_t number, void *address)
 {
     if (field->rule == THRIFT_OPTIONAL)
-        *(thrift_optional *)place = (thrift_optional){true, number};
+        *(thrift_optional *)address = (thrift_optional){true, number};
     else if (field->type == THRIFT_BOOL)
-        *(bool *)place = number;
+        *(bool *)address = number;
     else if (field->type == THRIFT_I64)
-        *(int64_t *)place = number;
+        *(int64_t *)address = number;
     else
-        *(int32_t *)place = (int32_t)number;
+        *(int32_t *)address = (int32_t)number;
 }
 
-static bool read_value(thrift_reader *reader, const thrift_field *field, void *place)
+static bool read_value(thrift_reader *reader, const thrift_field *field, void *address)
 {
     const char *start = reader->at;
     int64_t number = 0;
     switch (field->type) {
     case THRIFT_BINARY:
-        return thrift_read_bytes(reader, field->type, place);
+        return thrift_read_bytes(reader, field->type, address);
     case THRIFT_PAIR:
-        return thrift_read_bytes(reader, THRIFT_BINARY, &((thrift_pair *)place)->key) &&
-               thrift_read_bytes(reader, THRIFT_BINARY, &((thrift_pair *)place)->value);
+        return thrift_read_bytes(reader, THRIFT_BINARY, &((thrift_pair *)address)->key) &&
+               thrift_read_bytes(reader, THRIFT_BINARY, &((thrift_pair *)address)->value);
     case THRIFT_STRUCT:
         if (field->rule == THRIFT_OPTIONAL) {
             void *object = take_memory(reader, field->fields->size);
-            memcpy(place, &object, sizeof object);
-            place = object;
+            memcpy(address, &object, sizeof object);
+            address = object;
         }
-        return place && thrift_read(reader, field->fields, place);
+        return address && thrift_read(reader, field->fields, address);
     case THRIFT_ENCODED:
         if (!thrift_skip(reader, THRIFT_STRUCT))
             return false;
-        *(thrift_bytes *)place = (thrift_bytes){start, (size_t)(reader->at - start)};
+        *(thrift_bytes *)address = (thrift_bytes){start, (size_t)(reader->at - start)};
         return true;
     case THRIFT_EMPTY:
-        return *(bool *)place = thrift_skip(reader, THRIFT_STRUCT);
+        return *(bool *)address = thrift_skip(reader, THRIFT_STRUCT);
     default:
         if (!thrift_read_integer(reader, field->type, &number))
             return false;
-        store_integer(field, number, place);
+        store_integer(field, number, address);
         return true;
     }
 }
 
-static bool read_list(thrift_reader *reader, const thrift_field *field, void *place)
+static bool read_list(thrift_reader *reader, const thrift_field *field, void *address)
 {
     thrift_type types[2] = {THRIFT_STOP, THRIFT_BINARY};
     uint64_t count = 0;
@@ -133,7 +133,7 @@ static bool read_list(thrift_reader *reader, const thrift_field *field, void *pl
     if (count && type != type_in_bytes(field->type) && !both_varints)
         return thrift_fail(reader, "a Thrift list has items of the wrong type");
     char *items = take_memory(reader, count * size);
-    memcpy(place, &(any_list){items, count}, sizeof(any_list));
+    memcpy(address, &(any_list){items, count}, sizeof(any_list));
     for (size_t i = 0; items && i < count; i++)
         if (!read_value(reader, field, items + i * size))
             return false;
@@ -204,38 +204,38 @@ bool thrift_read(thrift_reader *reader, const thrift_struct *table, void *object
                  keep_field(reader, table, object, start);
             continue;
         }
-        void *place = (char *)object + field->offset;
+        void *address = (char *)object + field->offset;
         seen |= (uint64_t)1 << (field - table->fields);
         if (header.type == THRIFT_BOOL)
-            store_integer(field, header.flag, place);
+            store_integer(field, header.flag, address);
         else
-            ok =
-                is_list(field) ? read_list(reader, field, place) : read_value(reader, field, place);
+            ok = is_list(field) ? read_list(reader, field, address)
+                                : read_value(reader, field, address);
     }
     reader->depth--;
     return ok && check_required(reader, table, seen);
 }
 
-static int64_t load_integer(const thrift_field *field, const void *place)
+static int64_t load_integer(const thrift_field *field, const void *address)
 {
     if (field->rule == THRIFT_OPTIONAL)
-        return ((const thrift_optional *)place)->value;
+        return ((const thrift_optional *)address)->value;
     if (field->type == THRIFT_BOOL)
-        return *(const bool *)place;
-    return field->type == THRIFT_I64 ? *(const int64_t *)place : *(const int32_t *)place;
+        return *(const bool *)address;
+    return field->type == THRIFT_I64 ? *(const int64_t *)address : *(const int32_t *)address;
 }
 
-static const void *load_pointer(const void *place)
+static const void *load_pointer(const void *address)
 {
     const void *pointer;
-    memcpy(&pointer, place, sizeof pointer);
+    memcpy(&pointer, address, sizeof pointer);
     return pointer;
 }
 
-static void write_value(thrift_protocol protocol, const thrift_field *field, const void *place,
+static void write_value(thrift_protocol protocol, const thrift_field *field, const void *address,
                         mr_buffer *out)
 {
-    const thrift_bytes *bytes = place;
+    const thrift_bytes *bytes = address;
     if (field->type == THRIFT_BINARY)
         thrift_write_bytes(protocol, *bytes, out);
     else if (field->type == THRIFT_PAIR)
@@ -247,18 +247,18 @@ static void write_value(thrift_protocol protocol, const thrift_field *field, con
         thrift_write_stop(out);
     else if (field->type == THRIFT_STRUCT)
         thrift_write_as(protocol, field->fields,
-                        field->rule == THRIFT_OPTIONAL ? load_pointer(place) : place, out);
+                        field->rule == THRIFT_OPTIONAL ? load_pointer(address) : address, out);
     else
-        thrift_write_integer(protocol, field->type, load_integer(field, place), out);
+        thrift_write_integer(protocol, field->type, load_integer(field, address), out);
 }
 
-static bool is_present(const thrift_field *field, const void *place)
+static bool is_present(const thrift_field *field, const void *address)
 {
     if (field->rule == THRIFT_REQUIRED || field->rule == THRIFT_REQUIRED_LIST)
         return true;
     if (!is_list(field) && (is_integer(field->type) || field->type == THRIFT_EMPTY))
-        return *(const bool *)place;
-    return load_pointer(place) != NULL;
+        return *(const bool *)address;
+    return load_pointer(address) != NULL;
 }
 
 void thrift_write_as(thrift_protocol protocol, const thrift_struct *table, const void *object,
@@ -266,24 +266,24 @@ void thrift_write_as(thrift_protocol protocol, const thrift_struct *table, const
 {
     int previous_id = 0;
     for (const thrift_field *field = table->fields; field < table->fields + table->count; field++) {
-        const void *place = (const char *)object + field->offset;
-        if (!is_present(field, place))
+        const void *address = (const char *)object + field->offset;
+        if (!is_present(field, address))
             continue;
         field_header header = {field->id, type_of_field(field), false};
-        header.flag = header.type == THRIFT_BOOL && load_integer(field, place);
+        header.flag = header.type == THRIFT_BOOL && load_integer(field, address);
         if (header.type)
             thrift_write_field(protocol, header, previous_id, out);
         previous_id = field->id;
         if (is_list(field)) {
             any_list list;
-            memcpy(&list, place, sizeof list);
+            memcpy(&list, address, sizeof list);
             thrift_write_items(protocol, type_in_bytes(field->type),
                                field->type == THRIFT_PAIR ? THRIFT_BINARY : THRIFT_STOP, list.count,
                                out);
             for (size_t i = 0; i < list.count; i++)
                 write_value(protocol, field, list.items + i * item_size(field), out);
         } else if (header.type != THRIFT_BOOL) {
-            write_value(protocol, field, place, out);
+            write_value(protocol, field, address, out);
         }
     }
     thrift_write_stop(out);

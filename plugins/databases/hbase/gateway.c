@@ -50,7 +50,7 @@ void gateway_close(gateway *self)
     free(self->url);
 }
 
-void gateway_aim(const gateway *self, http_call *call, const char *resource)
+void gateway_set_url(const gateway *self, http_call *call, const char *resource)
 {
     SCOPED_FREE char *url = mr_format("%s/%s", self->url, resource);
     curl_easy_setopt(call->curl, CURLOPT_URL, url);
@@ -70,14 +70,14 @@ http_outcome gateway_explain(http_call *call, http_outcome outcome)
 }
 
 typedef struct target {
-    const gateway *to;
+    const gateway *server;
     const char *resource;
 } target;
 
 static bool prepare(http_call *call)
 {
-    const target *aim = call->context;
-    gateway_aim(aim->to, call, aim->resource);
+    const target *wanted = call->context;
+    gateway_set_url(wanted->server, call, wanted->resource);
     return true;
 }
 

@@ -18,8 +18,8 @@ typedef struct gateway {
 bool gateway_open(gateway *self, mr_task *task, const char *path);
 void gateway_close(gateway *self);
 
-/* For `prepare`: aims a call at a resource below the table. */
-void gateway_aim(const gateway *self, http_call *call, const char *resource);
+/* For `prepare`: sets the URL of a resource below the table. */
+void gateway_set_url(const gateway *self, http_call *call, const char *resource);
 /* For `classify`: adds the gateway's own words to the cause of a failure. */
 http_outcome gateway_explain(http_call *call, http_outcome outcome);
 /* Makes a call of which the method, action and any body are set. The caller ends it. */

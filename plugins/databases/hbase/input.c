@@ -14,9 +14,9 @@
 enum { MAX_BATCH_CELLS = 64 << 10, CACHED_ROWS = 2000, MAX_SHOWN_KEY = 100 };
 
 typedef struct reader {
-    gateway to;
+    gateway server;
     const mr_split *split;
-    mapping by;
+    column_mapping mapping;
     scanner rows;
     size_t capacity;
     uint64_t count;
@@ -27,22 +27,22 @@ typedef struct reader {
     mr_arena memory;
 } reader;
 
-static void free_names(string_map *names)
+static void free_families(string_map *names)
 {
     string_map_free(names, NULL);
 }
 
-static bool list_families(const gateway *to, string_map *families)
+static bool list_families(const gateway *server, string_map *families)
 {
-    return gateway_families(to, families) &&
-           (families->count || gateway_fail_missing(to, "check its name and namespace"));
+    return gateway_families(server, families) &&
+           (families->count || gateway_fail_missing(server, "check its name and namespace"));
 }
 
 static const mr_schema *table_schema(mr_task *task, const mr_split *whole)
 {
-    SCOPED(gateway_close) gateway to;
-    SCOPED(free_names) string_map families = {0};
-    if (!gateway_open(&to, task, whole->path) || !list_families(&to, &families))
+    SCOPED(gateway_close) gateway server;
+    SCOPED(free_families) string_map families = {0};
+    if (!gateway_open(&server, task, whole->path) || !list_families(&server, &families))
         return NULL;
     if (mr_split_property(task, whole, MAPPING_PROPERTY)) {
         mr_fail(task, MAPPING_PROPERTY " needs the columns; give them with --schema");
@@ -75,11 +75,11 @@ static int compare_keys(const void *a, const void *b)
 /* Only the regions' first keys are used, so the splits cover the table while a region divides. */
 static bool split(mr_task *task, const mr_split *whole, mr_splits *splits)
 {
-    SCOPED(gateway_close) gateway to;
-    SCOPED(free_names) string_map families = {0};
+    SCOPED(gateway_close) gateway server;
+    SCOPED(free_families) string_map families = {0};
     SCOPED(http_end) http_call call = {.action = "list the regions of"};
-    if (!gateway_open(&to, task, whole->path) || !list_families(&to, &families) ||
-        !gateway_call(&to, "regions", &call))
+    if (!gateway_open(&server, task, whole->path) || !list_families(&server, &families) ||
+        !gateway_call(&server, "regions", &call))
         return false;
     SCOPED(mr_buffer_free) mr_buffer starts = {0};
     mr_value key = mr_bytes("", 0);
@@ -109,8 +109,8 @@ static void close_reader(void *opened)
 {
     reader *self = opened;
     scanner_close(&self->rows);
-    mapping_free(&self->by);
-    gateway_close(&self->to);
+    mapping_free(&self->mapping);
+    gateway_close(&self->server);
     mr_arena_free(&self->memory);
     free(self->row);
     free(self->cells);
@@ -122,14 +122,15 @@ static void close_reader(void *opened)
  * cell. */
 static void ask_for_columns(reader *self)
 {
-    const mapping *by = &self->by;
-    for (const place *each = by->places; each < by->places + by->table->count; each++) {
+    const column_mapping *mapping = &self->mapping;
+    for (const cell_address *each = mapping->addresses;
+         each < mapping->addresses + mapping->table->count; each++) {
         if (each->kind == IN_KEY)
             continue;
         const mr_value family = family_of(each);
         if (each->kind == IN_FAMILY)
             message_add(&self->rows.request, SCANNER_COLUMN, family);
-        else if (!string_map_find(&by->numbers, family.data, family.size + 1))
+        else if (!string_map_find(&mapping->numbers, family.data, family.size + 1))
             message_add(&self->rows.request, SCANNER_COLUMN, mr_string(each->column));
     }
 }
@@ -139,12 +140,13 @@ static reader *open_reader(mr_task *task, const mr_split *piece, const mr_schema
     if (!table)
         return NULL;
     reader *self = mr_alloc(sizeof *self);
-    SCOPED(free_names) string_map families = {0};
-    self->rows.to = &self->to;
+    SCOPED(free_families) string_map families = {0};
+    self->rows.server = &self->server;
     self->row = mr_alloc((table->count + 1) * sizeof *self->row);
-    if (!gateway_open(&self->to, task, piece->path) ||
-        !mapping_make(&self->by, task, table, piece) || !list_families(&self->to, &families) ||
-        !mapping_check(&self->by, &self->to, &families)) {
+    if (!gateway_open(&self->server, task, piece->path) ||
+        !mapping_make(&self->mapping, task, table, piece) ||
+        !list_families(&self->server, &families) ||
+        !mapping_check(&self->mapping, &self->server, &families)) {
         close_reader(self);
         return NULL;
     }
@@ -155,7 +157,7 @@ static reader *open_reader(mr_task *task, const mr_split *piece, const mr_schema
 /* A key as HBase's own tools take it, with \x00 for any byte. */
 static bool key_setting(const reader *self, const char *name, mr_buffer *key)
 {
-    const char *at = mr_split_property(self->to.task, self->split, name);
+    const char *at = mr_split_property(self->server.task, self->split, name);
     for (key->size = 0; at && *at; at++) {
         const bool is_code =
             at[0] == '\\' && at[1] == 'x' && hex_digit(at[2]) >= 0 && hex_digit(at[3]) >= 0;
@@ -167,10 +169,10 @@ static bool key_setting(const reader *self, const char *name, mr_buffer *key)
 
 static int64_t time_setting(const reader *self, const char *name, int64_t fallback)
 {
-    const char *text = mr_split_property(self->to.task, self->split, name);
+    const char *text = mr_split_property(self->server.task, self->split, name);
     int64_t time = fallback;
     if (text && (!mr_parse_long(mr_string(text), &time) || time < 0))
-        mr_fail(self->to.task, "%s must be milliseconds since 1970", name);
+        mr_fail(self->server.task, "%s must be milliseconds since 1970", name);
     return time;
 }
 
@@ -184,7 +186,7 @@ static void narrow_by_settings(reader *self)
     const int64_t start = time_setting(self, SCAN_PROPERTY("timerange.start"), 0);
     const int64_t end = time_setting(self, SCAN_PROPERTY("timerange.end"), INT64_MAX);
     if (end <= start)
-        mr_fail(self->to.task, SCAN_PROPERTY("timerange.end") " must be after its start");
+        mr_fail(self->server.task, SCAN_PROPERTY("timerange.end") " must be after its start");
     message_add_number(&self->rows.request, SCANNER_START_TIME, (uint64_t)start);
     message_add_number(&self->rows.request, SCANNER_END_TIME, (uint64_t)end);
 }
@@ -192,25 +194,25 @@ static void narrow_by_settings(reader *self)
 /* Only a key that is its own bytes sorts as HBase's rows do. */
 static void narrow_by_condition(reader *self, const mr_condition *test)
 {
-    const mapping *by = &self->by;
-    const mr_schema *type = by->table->children[by->keys[0]];
-    if (mr_schema_find(by->task, by->table, test->column) != (int)by->keys[0] || !test->count ||
-        by->form.escape ||
-        !(type->id == MR_SCHEMA_STRING || (type->id == MR_SCHEMA_BINARY && !by->form.rules)))
+    const column_mapping *mapping = &self->mapping;
+    const mr_schema *type = mapping->table->children[mapping->keys[0]];
+    if (mr_schema_find(mapping->task, mapping->table, test->column) != (int)mapping->keys[0] ||
+        !test->count || mapping->form.escape ||
+        !(type->id == MR_SCHEMA_STRING || (type->id == MR_SCHEMA_BINARY && !mapping->form.rules)))
         return;
     mr_value least = test->values[0];
-    mr_value most = least;
+    mr_value greatest = least;
     for (const mr_value *each = test->values; each < test->values + test->count; each++) {
         if (each->tag != type->type->tag)
             return;
         least = compare_bytes(*each, least) < 0 ? *each : least;
-        most = compare_bytes(*each, most) > 0 ? *each : most;
+        greatest = compare_bytes(*each, greatest) > 0 ? *each : greatest;
     }
     const mr_comparison how = test->comparison;
     if (how == MR_EQUAL || how == MR_GREATER || how == MR_GREATER_OR_EQUAL)
         scanner_start_at(&self->rows, least, how != MR_GREATER);
     if (how == MR_EQUAL || how == MR_LESS || how == MR_LESS_OR_EQUAL)
-        scanner_stop_at(&self->rows, most, how != MR_LESS);
+        scanner_stop_at(&self->rows, greatest, how != MR_LESS);
 }
 
 static void *open_scan(mr_task *task, const mr_split *piece, const mr_scan *scan,
@@ -244,16 +246,16 @@ static void *open_scan(mr_task *task, const mr_split *piece, const mr_scan *scan
 static void add_row(mr_task *task, reader *self, mr_value row, mr_rows *rows)
 {
     const mr_value key = self->row_keys[rows->count] = message_field(task, row, ROW_KEY);
-    cells_find(&self->by, row, self->row);
+    cells_find(&self->mapping, row, self->row);
     const char *problem =
-        self->checks_rows ? cells_parse_all(&self->by, self->row, &self->memory) : NULL;
+        self->checks_rows ? cells_parse_all(&self->mapping, self->row, &self->memory) : NULL;
     rows->offsets[rows->count] = self->count++;
     if (problem) {
         mr_bad_record(task, self->split, self->count - 1, mr_text(key.data, key.size), BAD_CELL,
                       (int)size_min(key.size, MAX_SHOWN_KEY), key.data, problem);
         return;
     }
-    for (size_t i = 0; i < self->by.table->count; i++)
+    for (size_t i = 0; i < self->mapping.table->count; i++)
         self->cells[i * self->capacity + rows->count] = self->row[i];
     rows->count++;
 }
@@ -283,7 +285,7 @@ static bool read_column(mr_task *task, void *opened, size_t column, mr_selection
     *vector = (mr_vector){.values = cells};
     for (size_t i = 0; i < rows.count && !self->checks_rows; i++) {
         const size_t row = mr_selected(rows, i);
-        const char *problem = cells_parse(&self->by, column, &cells[row], &self->memory);
+        const char *problem = cells_parse(&self->mapping, column, &cells[row], &self->memory);
         const mr_value key = self->row_keys[row];
         if (problem)
             return mr_fail(task, BAD_CELL, (int)size_min(key.size, MAX_SHOWN_KEY), key.data,
@@ -312,11 +314,11 @@ static bool find(mr_task *task, void *opened, mr_value key, mr_value *value)
     if (!key.size || !scanner_find(&self->rows, key, &page) ||
         !message_next(task, &page, CELL_SET_ROW, &row))
         return false;
-    cells_find(&self->by, row, self->row);
-    const char *problem = cells_parse_all(&self->by, self->row, &self->memory);
+    cells_find(&self->mapping, row, self->row);
+    const char *problem = cells_parse_all(&self->mapping, self->row, &self->memory);
     if (problem)
         return mr_fail(task, "%s", problem);
-    *value = mr_row_make(self->by.table, self->row, self->by.table->count, &self->memory);
+    *value = mr_row_make(self->mapping.table, self->row, self->mapping.table->count, &self->memory);
     return !mr_failed(task);
 }
 

@@ -13,23 +13,23 @@ static const char *setting(mr_task *task, const mr_split *input, const char *nam
     return own ? own : mr_split_property(task, input, name);
 }
 
-static bool is_letters_of(mr_value given, const char *word)
+static bool is_prefix_of(mr_value given, const char *word)
 {
     return given.size && given.size <= strlen(word) && memcmp(given.data, word, given.size) == 0;
 }
 
 /* As in Hive, any start of "binary" or "string" will do, and "-" is the default. */
-static bool read_storage(mr_task *task, mr_value word, bool *is_binary)
+static bool parse_storage(mr_task *task, mr_value word, bool *is_binary)
 {
     if (mr_equals(word, "-"))
         return true;
-    *is_binary = is_letters_of(word, "binary");
-    return *is_binary || is_letters_of(word, "string") ||
+    *is_binary = is_prefix_of(word, "binary");
+    return *is_binary || is_prefix_of(word, "string") ||
            mr_fail(task, "\"%.*s\" is neither string nor binary", (int)word.size, word.data);
 }
 
 /* Reads "family:qualifier#b", or "family:#s:b" for a map. */
-static bool read_entry(mr_task *task, mr_value entry, place *to)
+static bool read_entry(mr_task *task, mr_value entry, cell_address *to)
 {
     mr_value storage = mr_string("-");
     const char *mark = memchr(entry.data, '#', entry.size);
@@ -46,11 +46,11 @@ static bool read_entry(mr_task *task, mr_value entry, place *to)
     to->kind = colon == to->column ? IN_KEY : colon[1] ? IN_CELL : IN_FAMILY;
     const char *between = memchr(storage.data, ':', storage.size);
     if (!between)
-        return read_storage(task, storage, &to->is_binary) &&
-               read_storage(task, storage, &to->has_binary_names);
+        return parse_storage(task, storage, &to->is_binary) &&
+               parse_storage(task, storage, &to->has_binary_names);
     const size_t first = (size_t)(between - storage.data);
-    return read_storage(task, mr_text(storage.data, first), &to->has_binary_names) &&
-           read_storage(task, mr_text(between + 1, storage.size - first - 1), &to->is_binary);
+    return parse_storage(task, mr_text(storage.data, first), &to->has_binary_names) &&
+           parse_storage(task, mr_text(between + 1, storage.size - first - 1), &to->is_binary);
 }
 
 /* Takes an item off a list with commas, which is NULL after the last. */
@@ -62,7 +62,7 @@ static mr_value take_item(const char **list)
     return mr_trim(mr_text(start, size));
 }
 
-static bool place_as_mapped(mapping *self, const char *text)
+static bool map_by_list(column_mapping *self, const char *text)
 {
     const size_t columns = self->table->count;
     size_t entries = 0;
@@ -79,31 +79,31 @@ static bool place_as_mapped(mapping *self, const char *text)
                        columns);
     self->key_count = 1;
     for (size_t i = !keys; i < columns; i++) {
-        if (!read_entry(self->task, take_item(&text), &self->places[i]))
+        if (!read_entry(self->task, take_item(&text), &self->addresses[i]))
             return false;
-        if (self->places[i].kind == IN_KEY)
+        if (self->addresses[i].kind == IN_KEY)
             self->keys[0] = i;
     }
     return true;
 }
 
-static bool place_by_name(mapping *self, const char *keys, const char *family)
+static bool map_by_name(column_mapping *self, const char *keys, const char *family)
 {
     const mr_schema *table = self->table;
     for (size_t i = 0; i < table->count; i++)
-        self->places[i].kind = IN_CELL;
+        self->addresses[i].kind = IN_CELL;
     do {
         const mr_value item = keys ? take_item(&keys) : mr_string(table->names[0]);
         SCOPED_FREE char *name = mr_copy(item.data, item.size);
         const int found = mr_schema_find(self->task, table, name);
-        if (found < 0 || self->places[found].kind == IN_KEY)
+        if (found < 0 || self->addresses[found].kind == IN_KEY)
             return mr_fail(self->task, ROW_KEY_PROPERTY " names %s twice, or it is no column",
                            name);
-        self->places[found].kind = IN_KEY;
+        self->addresses[found].kind = IN_KEY;
         self->keys[self->key_count++] = (size_t)found;
     } while (keys);
     for (size_t i = 0; i < table->count; i++) {
-        place *each = &self->places[i];
+        cell_address *each = &self->addresses[i];
         const char *name = table->names[i];
         if (each->kind == IN_KEY)
             continue;
@@ -119,9 +119,9 @@ static bool place_by_name(mapping *self, const char *keys, const char *family)
     return true;
 }
 
-static bool check_place(mapping *self, size_t number)
+static bool check_address(column_mapping *self, size_t number)
 {
-    const place *each = &self->places[number];
+    const cell_address *each = &self->addresses[number];
     const mr_schema *type = self->table->children[number];
     if (each->kind == IN_FAMILY &&
         (type->id != MR_SCHEMA_MAP || type->children[1]->id >= MR_SCHEMA_ARRAY))
@@ -133,51 +133,53 @@ static bool check_place(mapping *self, size_t number)
            mr_fail(self->task, "two columns are stored as %s", each->column);
 }
 
-bool mapping_make(mapping *self, mr_task *task, const mr_schema *table, const mr_split *input)
+bool mapping_make(column_mapping *self, mr_task *task, const mr_schema *table,
+                  const mr_split *input)
 {
-    *self = (mapping){task, table, hive_text_settings(task, input),
-                      .places = mr_alloc((table->count + 1) * sizeof *self->places),
-                      .keys = mr_alloc((table->count + 1) * sizeof *self->keys)};
+    *self = (column_mapping){task, table, hive_text_settings(task, input),
+                             .addresses = mr_alloc((table->count + 1) * sizeof *self->addresses),
+                             .keys = mr_alloc((table->count + 1) * sizeof *self->keys)};
     const char *storage = setting(task, input, STORAGE_PROPERTY);
     bool is_binary = false;
-    if (storage && !read_storage(task, mr_string(storage), &is_binary))
+    if (storage && !parse_storage(task, mr_string(storage), &is_binary))
         return mr_fail_context(task, STORAGE_PROPERTY);
     for (size_t i = 0; i < table->count; i++)
-        self->places[i].is_binary = self->places[i].has_binary_names = is_binary;
+        self->addresses[i].is_binary = self->addresses[i].has_binary_names = is_binary;
     const char *text = setting(task, input, MAPPING_PROPERTY);
-    if (text && !place_as_mapped(self, text))
+    if (text && !map_by_list(self, text))
         return mr_fail_context(task, MAPPING_PROPERTY);
     bool ok = text || !table->count ||
-              place_by_name(self, input ? NULL : mr_property(task, ROW_KEY_PROPERTY, NULL),
-                            input ? NULL : mr_property(task, FAMILY_PROPERTY, NULL));
+              map_by_name(self, input ? NULL : mr_property(task, ROW_KEY_PROPERTY, NULL),
+                          input ? NULL : mr_property(task, FAMILY_PROPERTY, NULL));
     for (size_t i = 0; ok && i < table->count; i++)
-        ok = check_place(self, i);
+        ok = check_address(self, i);
     return ok && !mr_failed(task);
 }
 
-void mapping_free(mapping *self)
+void mapping_free(column_mapping *self)
 {
-    for (size_t i = 0; self->places && i < self->table->count; i++)
-        free(self->places[i].column);
-    free(self->places);
+    for (size_t i = 0; self->addresses && i < self->table->count; i++)
+        free(self->addresses[i].column);
+    free(self->addresses);
     free(self->keys);
     string_map_free(&self->numbers, NULL);
 }
 
-mr_value family_of(const place *of)
+mr_value family_of(const cell_address *of)
 {
     return mr_text(of->column, strcspn(of->column, ":"));
 }
 
-bool mapping_check(const mapping *self, const gateway *to, const string_map *families)
+bool mapping_check(const column_mapping *self, const gateway *server, const string_map *families)
 {
-    for (const place *each = self->places; each < self->places + self->table->count; each++) {
+    for (const cell_address *each = self->addresses; each < self->addresses + self->table->count;
+         each++) {
         if (each->kind == IN_KEY)
             continue;
         const mr_value name = family_of(each);
         if (!string_map_find(families, name.data, name.size))
-            return mr_fail(self->task, "HBase's table %s has no column family \"%.*s\"", to->table,
-                           (int)name.size, name.data);
+            return mr_fail(self->task, "HBase's table %s has no column family \"%.*s\"",
+                           server->table, (int)name.size, name.data);
     }
     return true;
 }

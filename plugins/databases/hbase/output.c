@@ -19,7 +19,7 @@
 enum { BATCH_BYTES = 1 << 20, DEFAULT_MAX_CELL_SIZE = 10 << 20 };
 
 typedef struct writer {
-    mapping by;
+    column_mapping mapping;
     put_rules rules;
     mr_file *file;
     mr_buffer batch;
@@ -38,36 +38,37 @@ static char *puts_path(mr_task *task, size_t number, int attempt)
 
 static bool check(mr_task *task, const mr_output *output)
 {
-    SCOPED(gateway_close) gateway to;
-    SCOPED(mapping_free) mapping by = {0};
-    if (!gateway_open(&to, task, output->path))
+    SCOPED(gateway_close) gateway server;
+    SCOPED(mapping_free) column_mapping mapping = {0};
+    if (!gateway_open(&server, task, output->path))
         return false;
     if (output->codec)
         return mr_fail(task, "HBase compresses its own tables; leave out --compress");
     if (!output->table)
         return mr_fail(task, "HBase needs rows with named columns; emit mr_row, or use convert");
-    if (!mapping_make(&by, task, output->table, NULL))
+    if (!mapping_make(&mapping, task, output->table, NULL))
         return false;
-    if (!by.form.rules && strcmp(mr_property(task, "mrjob.overwrite", "false"), "false") != 0)
+    if (!mapping.form.rules && strcmp(mr_property(task, "mrjob.overwrite", "false"), "false") != 0)
         return mr_fail(task, "HBase cannot replace whole rows; leave out --overwrite");
     rules_of(task);
     if (mr_job_scratch(task)) {
         /* A plan may write several tables. */
         SCOPED(mr_buffer_free) mr_buffer folder = {0};
         mr_buffer_printf(&folder, "%s/hbase-", mr_job_scratch(task));
-        http_encode_path(&folder, strstr(to.url, "//") + 2);
+        http_encode_path(&folder, strstr(server.url, "//") + 2);
         mr_set_default(task, FOLDER_PROPERTY, folder.data);
         mr_set_default(task, LAZY_PROPERTY, "false");
     }
     return !mr_failed(task);
 }
 
-static bool create_table(const gateway *to, const mapping *by)
+static bool create_table(const gateway *server, const column_mapping *mapping)
 {
     SCOPED(mr_buffer_free) mr_buffer schema = {0};
     string_map named = {0};
-    message_add(&schema, TABLE_NAME, mr_string(to->table));
-    for (const place *each = by->places; each < by->places + by->table->count; each++)
+    message_add(&schema, TABLE_NAME, mr_string(server->table));
+    for (const cell_address *each = mapping->addresses;
+         each < mapping->addresses + mapping->table->count; each++)
         if (each->kind != IN_KEY)
             string_map_add(&named, family_of(each).data, family_of(each).size);
     for (size_t i = 0; i < named.count; i++) {
@@ -80,31 +81,32 @@ static bool create_table(const gateway *to, const mapping *by)
     SCOPED(http_end)
     http_call call = {
         .method = "POST", .action = "create", .body = schema.data, .body_size = schema.size};
-    return gateway_call(to, "schema", &call);
+    return gateway_call(server, "schema", &call);
 }
 
 /* Checks the table. A missing one that may be made is made only if `creates`. */
-static bool ready_table(const gateway *to, const mr_schema *table, bool creates)
+static bool prepare_table(const gateway *server, const mr_schema *table, bool creates)
 {
-    mr_task *task = to->task;
-    SCOPED(mapping_free) mapping by = {0};
+    mr_task *task = server->task;
+    SCOPED(mapping_free) column_mapping mapping = {0};
     string_map families = {0};
     const bool may_create = mr_property_bool(task, CREATE_PROPERTY, false);
-    bool ok = mapping_make(&by, task, table, NULL) && gateway_families(to, &families);
+    bool ok = mapping_make(&mapping, task, table, NULL) && gateway_families(server, &families);
     if (ok && families.count)
-        ok = mapping_check(&by, to, &families);
+        ok = mapping_check(&mapping, server, &families);
     else if (ok && !may_create)
-        ok = gateway_fail_missing(to, "create it, or give -D " CREATE_PROPERTY "=true");
+        ok = gateway_fail_missing(server, "create it, or give -D " CREATE_PROPERTY "=true");
     else if (ok && creates && table->count)
-        ok = create_table(to, &by);
+        ok = create_table(server, &mapping);
     string_map_free(&families, NULL);
     return ok;
 }
 
 static bool begin(mr_task *task, const mr_output *output)
 {
-    SCOPED(gateway_close) gateway to;
-    return gateway_open(&to, task, output->path) && ready_table(&to, output->table, false);
+    SCOPED(gateway_close) gateway server;
+    return gateway_open(&server, task, output->path) &&
+           prepare_table(&server, output->table, false);
 }
 
 static bool save_batch(writer *self)
@@ -123,7 +125,7 @@ static bool close_writer(mr_task *task, void *opened)
         ok = mr_file_close(self->file);
     else
         mr_file_abandon(self->file);
-    mapping_free(&self->by);
+    mapping_free(&self->mapping);
     mr_buffer_free(&self->batch);
     free(self);
     return ok;
@@ -136,7 +138,7 @@ static void *open_writer(mr_task *task, const mr_output *output)
     self->rules = rules_of(task);
     if (!mr_property(task, FOLDER_PROPERTY, NULL))
         mr_fail(task, "HBase can only be the output of a whole job");
-    else if (mapping_make(&self->by, task, output->table, NULL) &&
+    else if (mapping_make(&self->mapping, task, output->table, NULL) &&
              (self->file = mr_file_create(task, path, MR_REPLACE)))
         return self;
     close_writer(task, self);
@@ -147,7 +149,7 @@ static bool write_columns(mr_task *task, void *opened, const mr_vector *columns,
 {
     writer *self = opened;
     for (size_t i = 0; i < rows; i++)
-        if (!cells_append(&self->by, self->rules, columns, i, &self->batch) ||
+        if (!cells_append(&self->mapping, self->rules, columns, i, &self->batch) ||
             (self->batch.size >= BATCH_BYTES && !save_batch(self)))
             return false;
     return true;
@@ -167,9 +169,9 @@ static bool load_batch(mr_task *task, mr_file *file, uint64_t *offset, mr_buffer
     return true;
 }
 
-static bool send_puts(const gateway *to, const char *path)
+static bool send_puts(const gateway *server, const char *path)
 {
-    mr_task *task = to->task;
+    mr_task *task = server->task;
     mr_file_info info;
     /* A lazy task with no rows makes no file. */
     if (mr_property_bool(task, LAZY_PROPERTY, false) &&
@@ -184,19 +186,19 @@ static bool send_puts(const gateway *to, const char *path)
         SCOPED(http_end)
         http_call call = {
             .method = "PUT", .action = "write to", .body = batch.data, .body_size = batch.size};
-        ok = ok && gateway_call(to, "puts", &call);
+        ok = ok && gateway_call(server, "puts", &call);
     }
     return mr_file_close(file) && ok;
 }
 
 static bool commit(mr_task *task, const mr_output *output, const int *attempts, size_t tasks)
 {
-    SCOPED(gateway_close) gateway to;
-    if (!gateway_open(&to, task, output->path) || !ready_table(&to, output->table, true))
+    SCOPED(gateway_close) gateway server;
+    if (!gateway_open(&server, task, output->path) || !prepare_table(&server, output->table, true))
         return false;
     for (size_t i = 0; i < tasks && output->table->count; i++) {
         SCOPED_FREE char *path = puts_path(task, i, attempts[i]);
-        if (attempts[i] >= 0 && !send_puts(&to, path))
+        if (attempts[i] >= 0 && !send_puts(&server, path))
             return mr_fail_context(task, "HBase may have some of the rows, so run the job again");
     }
     return true;

@@ -54,8 +54,8 @@ static void release(scanner *self)
     SCOPED(http_end)
     http_call call = {
         .method = "DELETE", .action = "finish reading", .classify = accept_any, .resumable = true};
-    if (self->resource && !mr_failed(self->to->task))
-        gateway_call(self->to, self->resource, &call);
+    if (self->resource && !mr_failed(self->server->task))
+        gateway_call(self->server, self->resource, &call);
     free(self->resource);
     self->resource = NULL;
 }
@@ -70,7 +70,7 @@ static bool create(scanner *self)
     SCOPED(http_end)
     http_call call = {
         .method = "POST", .action = "read", .body = body.data, .body_size = body.size};
-    if (!gateway_call(self->to, "scanner", &call))
+    if (!gateway_call(self->server, "scanner", &call))
         return false;
     /* Only its last part is taken, since a gateway behind a proxy names its own host. */
     const char *location = http_header(&call, "Location");
@@ -95,7 +95,7 @@ static bool prepare_page(http_call *call)
     call->response_lost = false;
     /* With no limit on the cells, no row is cut. */
     SCOPED_FREE char *resource = mr_format("%s?n=%zu&c=%d", self->resource, self->rows, INT32_MAX);
-    gateway_aim(self->to, call, resource);
+    gateway_set_url(self->server, call, resource);
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool fetch_page(scanner *self, mr_value *cell_set)
         self->stop.size = 0;
     http_end(&self->page);
     self->page =
-        (http_call){self->to->task,          .action = "read",          .path = self->to->path,
+        (http_call){self->server->task,      .action = "read",          .path = self->server->path,
                     .prepare = prepare_page, .classify = classify_page, .context = self};
     if (!http_finish(&self->page))
         return false;
@@ -127,10 +127,10 @@ static bool fetch_page(scanner *self, mr_value *cell_set)
     return true;
 }
 
-bool scanner_next(scanner *self, size_t most, mr_value *cell_set)
+bool scanner_next(scanner *self, size_t max_rows, mr_value *cell_set)
 {
-    mr_task *task = self->to->task;
-    self->rows = size_min(self->rows ? self->rows : FIRST_PAGE_ROWS, most);
+    mr_task *task = self->server->task;
+    self->rows = size_min(self->rows ? self->rows : FIRST_PAGE_ROWS, max_rows);
     self->is_fresh = false;
     if (!fetch_page(self, cell_set))
         return false;

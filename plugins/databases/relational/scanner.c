@@ -45,8 +45,8 @@ bool scanner_next_rows(mr_task *task, void *state, mr_rows *rows)
     mr_arena_clear(&self->memory);
     self->first_row = self->rows;
     const uint64_t end = self->bytes + BATCH_BYTES;
-    const size_t most = size_min(rows->capacity, self->capacity);
-    while (rows->count < most && self->bytes < end && !self->ended) {
+    const size_t max_rows = size_min(rows->capacity, self->capacity);
+    while (rows->count < max_rows && self->bytes < end && !self->ended) {
         self->ended = !self->next(task, self, self->cells);
         if (self->ended)
             break;

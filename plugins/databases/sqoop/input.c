@@ -5,7 +5,7 @@
 
 enum { LINES_AT_ONCE = 256, BATCH_BYTES = 256 << 10, BATCH_VALUES = 16 << 10 };
 
-typedef enum place { FIELD_START, IN_PLAIN, IN_ENCLOSED, AFTER_ENCLOSED } place;
+typedef enum field_state { FIELD_START, IN_PLAIN, IN_ENCLOSED, AFTER_ENCLOSED } field_state;
 
 typedef struct reader {
     const mr_split *split;
@@ -93,7 +93,7 @@ static void end_field(reader *self)
 }
 
 /* Adds a line to the row. Returns whether the row goes on past the line's end. */
-static bool take_line(reader *self, mr_value line, place *at, const char **problem)
+static bool take_line(reader *self, mr_value line, field_state *at, const char **problem)
 {
     const delimiters marks = self->marks;
     char *text = mr_buffer_reserve(&self->fields, (size_t)line.size + 1) - self->fields.size;
@@ -181,7 +181,7 @@ static bool read_row(mr_task *task, reader *self, mr_rows *rows)
 {
     const uint64_t offset = self->offsets[self->next];
     const char *problem = NULL;
-    place at = FIELD_START;
+    field_state at = FIELD_START;
     mr_value line;
     self->fields.size = self->ends.size = 0;
     while (take_line(self, line = self->records[self->next++].value, &at, &problem))

@@ -30,12 +30,12 @@ typedef struct member {
 } member;
 
 /* A URI, taken apart. */
-typedef struct place {
+typedef struct har_location {
     char *path;       /* on the store */
     archive *archive; /* NULL if it lies in none */
     const char *name; /* in the archive */
     har_entry entry;
-} place;
+} har_location;
 
 static archive cached[CACHED_ARCHIVES];
 
@@ -141,15 +141,15 @@ static archive *archive_in(mr_task *task, mr_value folder)
     return NULL;
 }
 
-static void place_free(place *self)
+static void location_free(har_location *self)
 {
     free(self->path);
 }
 
-static bool locate(mr_task *task, const char *uri, place *out)
+static bool locate(mr_task *task, const char *uri, har_location *out)
 {
     size_t root_size;
-    *out = (place){.path = store_path(task, uri, &root_size)};
+    *out = (har_location){.path = store_path(task, uri, &root_size)};
     if (!out->path)
         return false;
     const bool had_failed = mr_failed(task);
@@ -167,7 +167,7 @@ static bool locate(mr_task *task, const char *uri, place *out)
 
 static bool har_stat(mr_task *task, const char *uri, mr_file_info *info)
 {
-    SCOPED(place_free) place at;
+    SCOPED(location_free) har_location at;
     if (!locate(task, uri, &at))
         return false;
     *info = at.entry.info;
@@ -180,7 +180,7 @@ static bool har_stat(mr_task *task, const char *uri, mr_file_info *info)
 
 static bool har_list(mr_task *task, const char *uri, mr_list_fn *visit, void *context)
 {
-    SCOPED(place_free) place at;
+    SCOPED(location_free) har_location at;
     if (!locate(task, uri, &at) || !at.archive)
         return at.path && !mr_failed(task) && mr_path_list(task, at.path, visit, context);
     if (at.entry.info.kind != MR_FILE_FOLDER)
@@ -224,7 +224,7 @@ static part *open_part(mr_task *task, archive *in, mr_value name)
 
 static void *har_open(mr_task *task, const char *uri, mr_file_info *info)
 {
-    SCOPED(place_free) place at;
+    SCOPED(location_free) har_location at;
     if (!locate(task, uri, &at))
         return NULL;
     if (at.entry.info.kind != MR_FILE_REGULAR) {

@@ -215,9 +215,9 @@ cluster *cluster_of(mr_task *task, const char *uri, size_t root_size)
             return each;
     cluster *self = mr_alloc(sizeof *self);
     self->root = mr_copy(uri, root_size);
-    bool namenode_none = uri[root_size - 1] == '/';
-    char *root = namenode_none ? default_root(task, uri) : mr_copy(uri, root_size);
-    if (root && namenode_none && strncasecmp(uri, "hdfs:", 5) != 0) {
+    bool lacks_authority = uri[root_size - 1] == '/';
+    char *root = lacks_authority ? default_root(task, uri) : mr_copy(uri, root_size);
+    if (root && lacks_authority && strncasecmp(uri, "hdfs:", 5) != 0) {
         char *with_own_scheme = mr_format("%s%s", self->root, strstr(root, "://") + 3);
         free(root);
         root = with_own_scheme;

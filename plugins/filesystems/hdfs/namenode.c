@@ -55,8 +55,9 @@ bool namenode_stat(mr_task *task, const hdfs_uri *at, mr_file_info *info)
     *info = (mr_file_info){0};
     json_t *status = request_json(&req, "FileStatus");
     bool ok = status ? describe(status, info) || request_bad_response(&req) : req.refused;
-    /* HDFS also throws AccessControlException for a path below a file, which is merely missing. */
-    if (req.refused && strstr(req.exception_text, "(AccessControlException)") &&
+    /* HDFS also throws AccessControlException for a path below a file, which is merely missing.
+     * Only its message tells the two apart. */
+    if (req.refused && strcmp(req.exception, "AccessControlException") == 0 &&
         !strstr(req.exception_text, "is not a directory"))
         ok = mr_fail(task, "cannot examine %s: %s", at->uri, req.exception_text);
     return ok;

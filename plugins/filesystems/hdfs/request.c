@@ -203,8 +203,8 @@ static http_outcome classify_exception(http_call *call, http_outcome default_out
                                        const char *exception, const char *message)
 {
     request *self = call->context;
-    int size = (int)(strstr(message, "\n\tat ") ? strstr(message, "\n\tat ") - message
-                                                : (ptrdiff_t)strlen(message));
+    const char *stack = strstr(message, "\n\tat ");
+    int size = (int)(stack ? (size_t)(stack - message) : strlen(message));
     if (is_listed(exception, permanent_errors))
         default_outcome = HTTP_FAIL;
     http_set_cause(call, default_outcome, "%.*s (%s)", size, message, exception);
@@ -225,6 +225,7 @@ static http_outcome classify_exception(http_call *call, http_outcome default_out
     if (default_outcome == HTTP_FAIL &&
         (is_listed(exception, self->expected) || is_listed(ANY_EXCEPTION, self->expected))) {
         self->refused = true;
+        self->exception = mr_format("%s", exception);
         self->exception_text = mr_format("%.*s (%s)", size, message, exception);
         return HTTP_ACCEPT;
     }
@@ -302,6 +303,7 @@ void request_end(request *self)
     http_end(&self->call);
     mr_buffer_free(&self->query);
     json_decref(self->answer);
+    free(self->exception);
     free(self->exception_text);
     *self = (request){0};
 }

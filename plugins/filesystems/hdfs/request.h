@@ -22,7 +22,8 @@ typedef struct request {
     const char *expected;
 
     bool refused;         /* the server threw an expected exception */
-    char *exception_text; /* that exception's message */
+    char *exception;      /* its class, without the package */
+    char *exception_text; /* its message and class, to show */
     json_t *answer;       /* the response that request_json parsed */
 } request;
 

@@ -117,105 +117,110 @@ static bool find_route_to_write(mr_task *task, const char *uri, route *out)
             mr_fail(task, "%s is on an object store; to write there, name it %s", uri, out->path));
 }
 
-static routed_file *wrap(const route *by, void *handle)
+static routed_file *wrap(const route *chosen, void *handle)
 {
     routed_file *file = handle ? mr_alloc(sizeof *file) : NULL;
     if (file)
-        *file = (routed_file){by->to, handle};
+        *file = (routed_file){chosen->to, handle};
     return file;
 }
 
 static void *routed_open(mr_task *task, const char *uri, mr_file_info *info)
 {
-    route by;
-    return find_route(task, uri, &by) ? wrap(&by, by.to->open(task, by.path, info)) : NULL;
+    route chosen;
+    return find_route(task, uri, &chosen) ? wrap(&chosen, chosen.to->open(task, chosen.path, info))
+                                          : NULL;
 }
 
 static void *routed_create(mr_task *task, const char *uri, unsigned flags)
 {
-    route by;
-    return find_route_to_write(task, uri, &by) ? wrap(&by, by.to->create(task, by.path, flags))
-                                               : NULL;
+    route chosen;
+    return find_route_to_write(task, uri, &chosen)
+               ? wrap(&chosen, chosen.to->create(task, chosen.path, flags))
+               : NULL;
 }
 
 static bool routed_stat(mr_task *task, const char *uri, mr_file_info *info)
 {
-    route by;
-    return find_route(task, uri, &by) && by.to->stat(task, by.path, info);
+    route chosen;
+    return find_route(task, uri, &chosen) && chosen.to->stat(task, chosen.path, info);
 }
 
 static bool routed_list(mr_task *task, const char *uri, mr_list_fn *visit, void *context)
 {
-    route by;
-    return find_route(task, uri, &by) && by.to->list(task, by.path, visit, context);
+    route chosen;
+    return find_route(task, uri, &chosen) && chosen.to->list(task, chosen.path, visit, context);
 }
 
 static bool routed_make_folder(mr_task *task, const char *uri, unsigned flags)
 {
-    route by;
-    return find_route_to_write(task, uri, &by) && by.to->make_folder(task, by.path, flags);
+    route chosen;
+    return find_route_to_write(task, uri, &chosen) &&
+           chosen.to->make_folder(task, chosen.path, flags);
 }
 
 static bool routed_remove(mr_task *task, const char *uri)
 {
-    route by;
-    return find_route(task, uri, &by) && by.to->remove(task, by.path);
+    route chosen;
+    return find_route(task, uri, &chosen) && chosen.to->remove(task, chosen.path);
 }
 
 static bool routed_sync(mr_task *task, const char *uri)
 {
-    route by;
-    return find_route(task, uri, &by) && (!by.to->sync || by.to->sync(task, by.path));
+    route chosen;
+    return find_route(task, uri, &chosen) &&
+           (!chosen.to->sync || chosen.to->sync(task, chosen.path));
 }
 
 static void *routed_append(mr_task *task, const char *uri)
 {
-    route by;
-    return find_route_to_write(task, uri, &by) && by.to->append
-               ? wrap(&by, by.to->append(task, by.path))
+    route chosen;
+    return find_route_to_write(task, uri, &chosen) && chosen.to->append
+               ? wrap(&chosen, chosen.to->append(task, chosen.path))
                : NULL;
 }
 
 static bool routed_change(mr_task *task, const char *uri, const mr_file_change *change)
 {
-    route by;
-    if (!find_route(task, uri, &by))
+    route chosen;
+    if (!find_route(task, uri, &chosen))
         return false;
     /* A cluster's users are not this machine's, so the folder that stands for it keeps no owner. */
     mr_file_change kept = *change;
-    if (by.is_stand_in)
+    if (chosen.is_stand_in)
         kept.owner = kept.group = NULL;
-    return !by.to->change || by.to->change(task, by.path, &kept);
+    return !chosen.to->change || chosen.to->change(task, chosen.path, &kept);
 }
 
 static bool routed_checksum(mr_task *task, const char *uri, mr_file_checksum *checksum)
 {
-    route by;
-    return find_route(task, uri, &by) &&
-           (!by.to->checksum || by.to->checksum(task, by.path, checksum));
+    route chosen;
+    return find_route(task, uri, &chosen) &&
+           (!chosen.to->checksum || chosen.to->checksum(task, chosen.path, checksum));
 }
 
 static bool routed_space(mr_task *task, const char *uri, mr_disk_space *space)
 {
-    route by;
-    return find_route(task, uri, &by) && (!by.to->space || by.to->space(task, by.path, space));
+    route chosen;
+    return find_route(task, uri, &chosen) &&
+           (!chosen.to->space || chosen.to->space(task, chosen.path, space));
 }
 
 static bool routed_trash_policy(mr_task *task, const char *uri, int64_t *minutes, mr_buffer *target)
 {
-    route by;
-    if (!find_route(task, uri, &by))
+    route chosen;
+    if (!find_route(task, uri, &chosen))
         return false;
     if (is_view(uri))
-        mr_buffer_printf(target, "%s", by.path);
-    return !by.to->trash_policy || by.to->trash_policy(task, by.path, minutes, target);
+        mr_buffer_printf(target, "%s", chosen.path);
+    return !chosen.to->trash_policy || chosen.to->trash_policy(task, chosen.path, minutes, target);
 }
 
 static bool routed_locate(mr_task *task, const char *uri, mr_block_fn *visit, void *context)
 {
-    route by;
-    return find_route(task, uri, &by) &&
-           (!by.to->locate || by.to->locate(task, by.path, visit, context));
+    route chosen;
+    return find_route(task, uri, &chosen) &&
+           (!chosen.to->locate || chosen.to->locate(task, chosen.path, visit, context));
 }
 
 static bool routed_rename(mr_task *task, const char *from, const char *to, unsigned flags)
@@ -233,21 +238,21 @@ static bool routed_rename(mr_task *task, const char *from, const char *to, unsig
 static bool routed_join(mr_task *task, const char *to, const char *const *pieces, size_t count,
                         uint64_t piece_size)
 {
-    route by;
+    route chosen;
     SCOPED(words_free) words routed = {0};
-    for (size_t i = 0; i < count && find_route(task, pieces[i], &by); i++)
-        words_printf(&routed, "%s", by.path);
-    return routed.count == count && find_route_to_write(task, to, &by) && by.to->join &&
-           by.to->join(task, by.path, (const char *const *)routed.list, count, piece_size);
+    for (size_t i = 0; i < count && find_route(task, pieces[i], &chosen); i++)
+        words_printf(&routed, "%s", chosen.path);
+    return routed.count == count && find_route_to_write(task, to, &chosen) && chosen.to->join &&
+           chosen.to->join(task, chosen.path, (const char *const *)routed.list, count, piece_size);
 }
 
 static bool routed_delegate(mr_task *task, const char *root, mr_buffer *environment)
 {
-    route by;
-    if (!find_route(task, root, &by))
+    route chosen;
+    if (!find_route(task, root, &chosen))
         return false;
-    if (by.to->delegate)
-        return by.to->delegate(task, root, environment);
+    if (chosen.to->delegate)
+        return chosen.to->delegate(task, root, environment);
     add_variable(environment, ROOT_VARIABLE, getenv(ROOT_VARIABLE));
     return true;
 }
@@ -348,7 +353,7 @@ static bool view_list(mr_task *task, const char *uri, mr_list_fn *visit, void *c
 }
 
 /* As in Hadoop, a mount point and the folders above it are the site's, and cannot be changed. */
-static bool is_inside_mount(mr_task *task, const char *uri)
+static bool check_not_mount_point(mr_task *task, const char *uri)
 {
     SCOPED_FREE char *parent = mr_format("%s/..", uri);
     SCOPED_FREE char *path = uri_path(task, uri);
@@ -362,18 +367,18 @@ static bool is_inside_mount(mr_task *task, const char *uri)
 
 static bool view_remove(mr_task *task, const char *uri)
 {
-    return is_inside_mount(task, uri) && routed_remove(task, uri);
+    return check_not_mount_point(task, uri) && routed_remove(task, uri);
 }
 
 static bool view_rename(mr_task *task, const char *from, const char *to, unsigned flags)
 {
-    return is_inside_mount(task, from) && is_inside_mount(task, to) &&
+    return check_not_mount_point(task, from) && check_not_mount_point(task, to) &&
            routed_rename(task, from, to, flags);
 }
 
 static bool view_trash_policy(mr_task *task, const char *uri, int64_t *minutes, mr_buffer *target)
 {
-    return is_inside_mount(task, uri) && routed_trash_policy(task, uri, minutes, target);
+    return check_not_mount_point(task, uri) && routed_trash_policy(task, uri, minutes, target);
 }
 
 static bool view_delegate(mr_task *task, const char *root, mr_buffer *environment)
@@ -384,12 +389,12 @@ static bool view_delegate(mr_task *task, const char *root, mr_buffer *environmen
     for (size_t i = 0; ok && i < targets.count; i++) {
         char *target = targets.list[i].text;
         char *mark = strstr(target, "://");
-        route by;
+        route chosen;
         if (mark)
             *strchrnul(mark + 3, '/') = '\0';
         ok = !mark || !string_map_add_number(&roots, target, 0) ||
-             (route_to_target(task, target, &by) &&
-              (!by.to->delegate || by.to->delegate(task, target, environment)));
+             (route_to_target(task, target, &chosen) &&
+              (!chosen.to->delegate || chosen.to->delegate(task, target, environment)));
     }
     string_map_free(&targets, NULL);
     string_map_free(&roots, NULL);

@@ -118,7 +118,7 @@ static void end_stream(upload *self)
 }
 
 /* Truncating succeeds only once the DataNode has closed the file, and so makes its size final. */
-static bool fix_size(upload *self, uint64_t size, bool *fixed)
+static bool try_truncate(upload *self, uint64_t size, bool *fixed)
 {
     SCOPED(request_end) request req;
     request_begin(&req, self->task, "write", &self->current->at, "POST", "TRUNCATE");
@@ -138,7 +138,8 @@ static bool keep_segment(upload *self, uint64_t oldest)
         if (!http_pause(self->task, tries) || !namenode_stat(self->task, &broken->at, &info))
             return false;
         uint64_t end = self->start + info.size;
-        if (end >= oldest && end <= self->written && !fix_size(self, info.size, &broken->wanted))
+        if (end >= oldest && end <= self->written &&
+            !try_truncate(self, info.size, &broken->wanted))
             return false;
     }
     self->start += info.size;

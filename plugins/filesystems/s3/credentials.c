@@ -232,24 +232,24 @@ bool credentials_get(mr_task *task, const char *renewer, credentials *out)
         return true;
     }
     lock();
-    const char *fault = NULL;
+    const char *problem = NULL;
     if (time(NULL) >= shared->renew_at) {
         *out = (credentials){0};
-        fault = run_command(task, renewer, out);
-        if (fault && shared->keys.expiry > time(NULL)) {
-            (void)fprintf(stderr, "mrjob: warning: the profile's credential_process %s\n", fault);
+        problem = run_command(task, renewer, out);
+        if (problem && shared->keys.expiry > time(NULL)) {
+            (void)fprintf(stderr, "mrjob: warning: the profile's credential_process %s\n", problem);
             *out = shared->keys;
-            fault = NULL;
+            problem = NULL;
         }
-        if (!fault)
+        if (!problem)
             keep(out);
     }
     *out = shared->keys;
     pthread_mutex_unlock(&shared->lock);
-    return !fault || mr_fail(task,
-                             "there are no credentials for S3: the profile's "
-                             "credential_process %s",
-                             fault);
+    return !problem || mr_fail(task,
+                               "there are no credentials for S3: the profile's "
+                               "credential_process %s",
+                               problem);
 }
 
 static bool offer_renewals(mr_task *task, const credentials *keys, mr_buffer *environment)

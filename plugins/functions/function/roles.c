@@ -11,13 +11,13 @@ static bool refuse(mr_task *task, const function *self, const char *expected)
     return mr_fail(task, "%s has the wrong signature: %s", self->text, expected);
 }
 
-/* Opens a function that must return an integer and take `least` to `most` values. */
-static bool open_integer_function(mr_task *task, function *self, const char *role, size_t least,
-                                  size_t most, const char *expected)
+/* Opens a function that must return an integer and take that many values. */
+static bool open_integer_function(mr_task *task, function *self, const char *role,
+                                  size_t min_inputs, size_t max_inputs, const char *expected)
 {
     return function_open(task, self, role) &&
-           ((c_is_integer(self->signature.result) && !self->emit && self->inputs >= least &&
-             self->inputs <= most) ||
+           ((c_is_integer(self->signature.result) && !self->emit && self->inputs >= min_inputs &&
+             self->inputs <= max_inputs) ||
             refuse(task, self, expected));
 }
 

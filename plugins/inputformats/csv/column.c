@@ -14,7 +14,7 @@ enum { MAX_EXACT_DIGITS = 15, THOUSANDS_PLACES = 3, ROWS_BETWEEN_RUNS = 32 };
 typedef struct limits {
     uint32_t tag;
     unsigned scale;
-    int64_t most; /* of a number's digits */
+    int64_t max; /* of a number's digits */
     /* A bit for each count of places that needs the slow path, which judges decimal marks. */
     unsigned slow_places;
     point_place point; /* zero unless read_fixed_point suits the column */
@@ -29,7 +29,7 @@ mr_number_column column_numbers(const layout *table, size_t index, const char *n
 static limits limits_of(const column *self, mr_task *task)
 {
     const mr_schema *schema = self->schema;
-    limits out = {.tag = schema->type ? schema->type->tag : MR_NULL, .most = INT64_MAX};
+    limits out = {.tag = schema->type ? schema->type->tag : MR_NULL, .max = INT64_MAX};
     char mark = (char)(self->hive ? '.' : mr_decimal_mark(task));
     if (mark == ',')
         out.slow_places = ~1U;
@@ -39,13 +39,13 @@ static limits limits_of(const column *self, mr_task *task)
         out.tag = MR_TAG_DECIMAL(MR_LONG, schema->precision, schema->scale);
         out.scale = (unsigned)schema->scale;
         if (schema->precision <= MAX_SHORT_SCALE)
-            out.most = powers_of_ten[schema->precision] - 1;
+            out.max = powers_of_ten[schema->precision] - 1;
         if (out.scale - 1 < 6 && schema->precision >= 7 && !(out.slow_places >> out.scale & 1))
             out.point = (point_place){1ULL << 8 * (7 - out.scale), out.scale};
     } else if (schema->id == MR_SCHEMA_DOUBLE) {
-        out.most = powers_of_ten[MAX_EXACT_DIGITS] - 1;
+        out.max = powers_of_ten[MAX_EXACT_DIGITS] - 1;
     } else if (schema->id >= MR_SCHEMA_TINYINT && schema->id < MR_SCHEMA_BIGINT) {
-        out.most = (INT64_C(1) << ((8 << (schema->id - MR_SCHEMA_TINYINT)) - 1)) - 1;
+        out.max = (INT64_C(1) << ((8 << (schema->id - MR_SCHEMA_TINYINT)) - 1)) - 1;
     }
     return out;
 }
@@ -57,7 +57,7 @@ MR_INLINE bool parse_quickly(mr_schema_id id, limits bounds, mr_value text, mr_v
     int64_t days;
     switch (id) {
     case MR_SCHEMA_BIGINT:
-        if (!read_short_number(text, false, &number) || number.digits > bounds.most)
+        if (!read_short_number(text, false, &number) || number.digits > bounds.max)
             return false;
         break;
     case MR_SCHEMA_DECIMAL:
@@ -65,12 +65,12 @@ MR_INLINE bool parse_quickly(mr_schema_id id, limits bounds, mr_value text, mr_v
             bounds.scale - number.places > MAX_SHORT_SCALE ||
             __builtin_mul_overflow(number.digits, powers_of_ten[bounds.scale - number.places],
                                    &number.digits) ||
-            number.digits > bounds.most)
+            number.digits > bounds.max)
             return false;
         break;
     case MR_SCHEMA_DOUBLE:
         if (!read_short_number(text, true, &number) || bounds.slow_places >> number.places & 1 ||
-            number.digits > bounds.most)
+            number.digits > bounds.max)
             return false;
         *value = mr_double((double)(number.negative ? -number.digits : number.digits) /
                            (double)powers_of_ten[number.places]);
@@ -234,7 +234,7 @@ MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch
         if (has_runs && i == next_run) {
             const cell_run run = {text, marks, batch->first_marks + i, rows.count - i};
             i += id == MR_SCHEMA_STRING ? run_of_strings(run, &batch->rows.dialect, values + i)
-                                        : run_of_integers(run, bounds.most, bounds.tag, values + i);
+                                        : run_of_integers(run, bounds.max, bounds.tag, values + i);
             if (i == rows.count)
                 break;
             next_run = i + ROWS_BETWEEN_RUNS;

@@ -70,7 +70,7 @@ typedef struct column_evidence {
 
 /* Why the row may be data after all, or NULL. Quotes mark a number as a name, unless the numbers
  * below it have them too. */
-static const char *why_data(cursor *rows, const sample *top, size_t index)
+static const char *reason_to_be_data(cursor *rows, const sample *top, size_t index)
 {
     size_t count = top->rows[index].cells;
     SCOPED_FREE column_evidence *columns = mr_alloc(count * sizeof *columns);
@@ -164,7 +164,7 @@ bool header_find(cursor *rows, const mr_split *split, const sample *top, const l
     }
     if (may_have_titles && !check_titles(rows, split, top, *index))
         return false;
-    const char *reason = user->header == NOT_SET ? why_data(rows, top, *index) : NULL;
+    const char *reason = user->header == NOT_SET ? reason_to_be_data(rows, top, *index) : NULL;
     if (!reason)
         return !mr_failed(rows->task);
     SCOPED_FREE char *problem =

@@ -122,9 +122,9 @@ const mr_schema *infer_schema(mr_task *task, const mr_split *whole, variant aske
         return NULL;
     SCOPED_FREE const mr_schema **types = mr_resize(NULL, table.columns + 1, sizeof(void *));
     for (size_t i = 0; i < table.columns; i++) {
-        int place = usual ? mr_schema_find(task, usual, table.names.list[i]) : -1;
+        int index = usual ? mr_schema_find(task, usual, table.names.list[i]) : -1;
         types[i] =
-            place >= 0 ? usual->children[place] : type_of(task, &guesses[i], &table, saw_all);
+            index >= 0 ? usual->children[index] : type_of(task, &guesses[i], &table, saw_all);
     }
     return schema_of_layout(task, &table, types);
 }

@@ -93,7 +93,7 @@ static bool is_partition_column(const mr_split *split, const char *name)
 }
 
 /* Names the columns by their places. A schema may also list those that only folders hold. */
-static void name_by_place(const mr_split *split, size_t cells, layout *out)
+static void name_by_position(const mr_split *split, size_t cells, layout *out)
 {
     const settings *user = &out->user;
     words_free(&out->names);
@@ -112,7 +112,7 @@ static bool read_no_table(cursor *rows, const mr_split *split, const sample *top
 {
     const settings *user = &out->user;
     if (user->header == SET_FALSE || (user->header == NOT_SET && (out->is_hive || user->columns))) {
-        name_by_place(split, top->empty_cells, out);
+        name_by_position(split, top->empty_cells, out);
         if (out->names.count)
             return true;
     }
@@ -123,7 +123,7 @@ static bool read_no_table(cursor *rows, const mr_split *split, const sample *top
     if (status == ROW_FILLED)
         return mr_fail(rows->task, "more than 256 KB of blank rows precede the table; remove them");
     if (status == ROW_NONE) {
-        name_by_place(split, user->schema ? top->empty_cells : 0, out);
+        name_by_position(split, user->schema ? top->empty_cells : 0, out);
         return true;
     }
     if (status == ROW_FAILED)
@@ -149,8 +149,8 @@ static void use_usual_names(mr_task *task, layout *out, bool has_header)
     if (has_header && count > usual->count)
         return;
     for (size_t i = 0; i < count; i++) {
-        int place = mr_schema_find(task, usual, out->names.list[i]);
-        if (place >= 0 && (size_t)place != i)
+        int index = mr_schema_find(task, usual, out->names.list[i]);
+        if (index >= 0 && (size_t)index != i)
             return;
     }
     words_free(&out->names);
@@ -175,14 +175,14 @@ static bool read_table(cursor *rows, const mr_split *split, const sample *top, l
     }
     if (header == NO_HEADER || user->columns ||
         (user->schema && !names_a_column(rows->task, user->schema, &out->names)))
-        name_by_place(split, top->rows[first].cells, out);
+        name_by_position(split, top->rows[first].cells, out);
     if (user->usual)
         use_usual_names(rows->task, out, header != NO_HEADER);
     return true;
 }
 
 /* Notes what the sampled rows show about quotes and decimal marks. */
-static bool read_habits(cursor *rows, const sample *top, layout *out)
+static bool detect_quoting_and_marks(cursor *rows, const sample *top, layout *out)
 {
     out->comma_likely = top->delimiter == ';' || top->has_decimal_comma;
     out->shows_point = mr_alloc(out->columns + 1);
@@ -215,7 +215,7 @@ static bool read_declared(mr_task *task, const mr_split *split, layout *out)
                              .null = form.null,
                              .multiline_limit = SIZE_MAX,
                              .record_limit = mr_record_limit(task)};
-    name_by_place(split, SIZE_MAX, out);
+    name_by_position(split, SIZE_MAX, out);
     out->columns = out->names.count;
     out->shows_point = mr_alloc(out->columns + 1);
     mr_source_range body;
@@ -247,7 +247,7 @@ bool layout_read(mr_task *task, const mr_split *split, variant asked, layout *ou
     out->columns = out->names.count;
     if (!out->columns)
         out->data_start = UINT64_MAX;
-    return read_habits(&rows, &top, out);
+    return detect_quoting_and_marks(&rows, &top, out);
 }
 
 void layout_free(layout *self)

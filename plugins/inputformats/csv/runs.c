@@ -24,14 +24,14 @@ size_t run_of_strings(cell_run run, const dialect *form, mr_value *values)
 
 #ifdef __x86_64__
 /* Two at a time, each in half of a register, which is also the size of a value. */
-AVX2 static size_t run_of_integers_avx2(cell_run run, int64_t most, uint32_t tag, mr_value *values)
+AVX2 static size_t run_of_integers_avx2(cell_run run, int64_t max, uint32_t tag, mr_value *values)
 {
     /* From [size] on: the shuffle that moves that many bytes to the end. */
     static const int8_t to_end[] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
                                     0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15};
     const __m256i leading = _mm256_set_epi64x(INT64_MIN, 0, INT64_MIN, 0);
     const __m256i tags = _mm256_set1_epi64x((int64_t)((uint64_t)tag << 32));
-    const __m256i limit = _mm256_set_epi64x(INT64_MAX, most, INT64_MAX, most);
+    const __m256i limit = _mm256_set_epi64x(INT64_MAX, max, INT64_MAX, max);
     size_t row = 0;
     for (; row + 2 <= run.count; row += 2) {
         const mr_value first = cell_of(run, row);
@@ -60,11 +60,11 @@ AVX2 static size_t run_of_integers_avx2(cell_run run, int64_t most, uint32_t tag
 }
 #endif
 
-size_t run_of_integers(cell_run run, int64_t most, uint32_t tag, mr_value *values)
+size_t run_of_integers(cell_run run, int64_t max, uint32_t tag, mr_value *values)
 {
 #ifdef __x86_64__
     if (has_avx2())
-        return run_of_integers_avx2(run, most, tag, values);
+        return run_of_integers_avx2(run, max, tag, values);
 #endif
     return 0;
 }

@@ -15,7 +15,7 @@ typedef struct cell_run {
 
 /* Strings for which cell_is_plain holds. Their UTF-8 is not checked. */
 size_t run_of_strings(cell_run run, const dialect *form, mr_value *values);
-/* Integers up to `most`, with no sign and no needless zero. */
-size_t run_of_integers(cell_run run, int64_t most, uint32_t tag, mr_value *values);
+/* Integers up to `max`, with no sign and no needless zero. */
+size_t run_of_integers(cell_run run, int64_t max, uint32_t tag, mr_value *values);
 
 #endif

@@ -163,8 +163,8 @@ bool sample_reread(cursor *rows, const row_summary *row)
 bool sample_fail(const cursor *rows, const mr_split *split, const row_summary *row,
                  const char *problem)
 {
-    location_text place = describe_location(rows->task, split, rows->input->offset + row->at);
-    return mr_fail(rows->task, "%s: %s", place.text, problem);
+    location_text location = describe_location(rows->task, split, rows->input->offset + row->at);
+    return mr_fail(rows->task, "%s: %s", location.text, problem);
 }
 
 size_t sample_extent(const sample *self)

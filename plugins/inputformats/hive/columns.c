@@ -128,17 +128,17 @@ static const char *convert(scanner *self, const mr_schema *from, const mr_schema
     if (mr_is_null(*value))
         return NULL;
     if (from->id < MR_SCHEMA_ARRAY && to->id < MR_SCHEMA_ARRAY)
-        return hive_excuse(task, self->rules, convert_scalar(self, to, value), value);
+        return hive_null_if_lenient(task, self->rules, convert_scalar(self, to, value), value);
     if (from->id != to->id)
         return mr_cast(task, to, value, &self->memory);
     const bool is_struct = to->id == MR_SCHEMA_STRUCT;
     const size_t count = is_struct ? to->count : mr_row_count(from, *value);
     mr_value *parts = (mr_value *)(void *)mr_arena_take(&self->memory, count * sizeof *parts);
     for (size_t i = 0; i < count; i++) {
-        long place = is_struct ? mr_schema_find(task, from, to->names[i]) : (long)i;
-        parts[i] = place < 0 ? mr_null() : mr_row_part(from, *value, (size_t)place);
-        const char *problem = place < 0 ? NULL
-                                        : convert(self, from->children[(size_t)place % from->count],
+        long index = is_struct ? mr_schema_find(task, from, to->names[i]) : (long)i;
+        parts[i] = index < 0 ? mr_null() : mr_row_part(from, *value, (size_t)index);
+        const char *problem = index < 0 ? NULL
+                                        : convert(self, from->children[(size_t)index % from->count],
                                                   to->children[i % to->count], &parts[i]);
         if (problem)
             return problem;
@@ -164,8 +164,8 @@ static const mr_schema *retype(mr_task *task, scanner *self, const mr_schema *ta
     const mr_schema **types =
         (const mr_schema **)(void *)mr_arena_take(&self->memory, own->count * sizeof(void *));
     for (size_t i = 0; i < own->count; i++) {
-        int place = mr_schema_find(task, table, own->names[i]);
-        types[i] = place < 0 ? own->children[i] : table->children[place];
+        int index = mr_schema_find(task, table, own->names[i]);
+        types[i] = index < 0 ? own->children[i] : table->children[index];
     }
     return mr_schema_struct(task, own->names, types, own->count);
 }

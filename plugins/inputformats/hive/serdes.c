@@ -95,10 +95,11 @@ static const char *cut_csv(line_serde *self, mr_value line, mr_value *cells, mr_
     if (count < self->columns && line.size && !in_quotes)
         cells[count++] = mr_text(start, (size_t)(to - start));
     memset(cells + count, 0, (self->columns - count) * sizeof *cells);
-    return in_quotes ? hive_excuse(self->task, self->form.rules,
-                                   "a quote is not closed on its line, as OpenCSVSerde needs",
-                                   &cells[count])
-                     : NULL;
+    return in_quotes
+               ? hive_null_if_lenient(self->task, self->form.rules,
+                                      "a quote is not closed on its line, as OpenCSVSerde needs",
+                                      &cells[count])
+               : NULL;
 }
 
 static const char *cut_by_pattern(line_serde *self, mr_value line, mr_value *cells,
@@ -113,8 +114,8 @@ static const char *cut_by_pattern(line_serde *self, mr_value line, mr_value *cel
         cells[i] = (int)i + 1 >= result || bounds[0] == PCRE2_UNSET
                        ? mr_null()
                        : mr_text(line.data + bounds[0], bounds[1] - bounds[0]);
-    return result < 0 ? hive_excuse(self->task, self->form.rules,
-                                    "the line does not match input.regex", cells)
+    return result < 0 ? hive_null_if_lenient(self->task, self->form.rules,
+                                             "the line does not match input.regex", cells)
                       : NULL;
 }
 
@@ -191,6 +192,6 @@ const char *serde_parse(line_serde *self, const mr_schema *schema, mr_value *cel
         *cell = mr_bool(mr_names_match(*cell, mr_string("true")));
         return NULL;
     }
-    return hive_excuse(self->task, self->form.rules,
-                       hive_cell_parse(self->task, schema, cell, memory), cell);
+    return hive_null_if_lenient(self->task, self->form.rules,
+                                hive_cell_parse(self->task, schema, cell, memory), cell);
 }

@@ -1,7 +1,7 @@
 /*
  * A document is split where a line ends with } or ] and the next starts with { or [. No string
  * holds a line end, and inside an array or object a comma would come between, so that is always
- * between two values at the top. The meeting point belongs to the split that holds its first
+ * between two values at the top. Such a boundary belongs to the split that holds its first
  * bracket.
  */
 #include "reader.h"
@@ -28,8 +28,8 @@ static bool is_opening(char byte)
     return byte == '{' || byte == '[';
 }
 
-/* The first bracket of the meeting point that ends at `at`, or NULL if there is none. */
-static const char *meeting_point(const json_reader *self, const char *at)
+/* The first bracket of the boundary that ends at `at`, or NULL if there is none. */
+static const char *value_boundary(const json_reader *self, const char *at)
 {
     const size_t before = (size_t)(at - self->input->data);
     if (before < 2 || at[-1] != '\n' || !is_opening(*at))
@@ -71,7 +71,7 @@ static bool seek_split_start(json_reader *self)
         const char *found = next_opening_line(self->at, self->end);
         if (found) {
             self->at = found;
-            if (meeting_point(self, found))
+            if (value_boundary(self, found))
                 return true;
             continue;
         }
@@ -195,8 +195,8 @@ static bool find_in_document(json_reader *self)
             if (self->expected != EXPECT_TOP)
                 fail_in_array(self, self->at, "the array has no ]; the file is cut short");
         } else if (self->expected == EXPECT_TOP) {
-            const char *meeting = meeting_point(self, self->at);
-            self->ended = meeting && offset_of(self, meeting) >= self->input->end;
+            const char *boundary = value_boundary(self, self->at);
+            self->ended = boundary && offset_of(self, boundary) >= self->input->end;
             if (!self->ended && !skip_mark(self) && !step_in_array(self))
                 return true;
         } else if (!step_in_array(self)) {

@@ -21,6 +21,6 @@ static bool read_once(mr_task *task, void *reader, mr_batch *batch)
     return true;
 }
 
-MR_INPUT_FORMAT(.name = "once", .summary = "One record of nulls for each INPUT, which is any word.",
+MR_INPUT_FORMAT(.name = "once", .summary = "one record of nulls for each INPUT, which is any word",
                 .describe = describe, .split = keep_whole, .open = open_once, .read = read_once,
                 .close = free, .owns_inputs = true);

@@ -59,7 +59,7 @@ static void sort_items(tally *self)
     self->count = distinct;
 }
 
-static size_t bytes_held(const tally *self)
+static size_t memory_used(const tally *self)
 {
     return self->texts.size + self->count * sizeof *self->items;
 }
@@ -117,7 +117,7 @@ static void spill(tally *self)
 static void make_room(tally *self)
 {
     sort_items(self);
-    bool is_full = bytes_held(self) > MAX_TALLY_BYTES / 2;
+    bool is_full = memory_used(self) > MAX_TALLY_BYTES / 2;
     if (is_full && self->allows_repeats) {
         drain_items(self, self->visit, self->context);
     } else if (is_full) {
@@ -130,7 +130,7 @@ static void make_room(tally *self)
 
 void tally_add(tally *self, mr_value text, int64_t count)
 {
-    if (self->count == self->capacity || bytes_held(self) > MAX_TALLY_BYTES)
+    if (self->count == self->capacity || memory_used(self) > MAX_TALLY_BYTES)
         make_room(self);
     self->items[self->count++] = (tally_item){self->texts.size, text.size, count};
     mr_buffer_append(&self->texts, text.data, text.size);

@@ -172,10 +172,10 @@ static bool split(mr_task *task, const mr_split *whole, mr_splits *splits)
     if (!tree_walk(task, whole->path, add_node, top))
         return false;
     if (plan.sources_seen == sources) {
-        const uint64_t usual = size_min(plan.work.weight / RANGE_UNIT + 1,
-                                        size_max(20, 4 * (uint64_t)splits->workers));
-        work_split(&plan.work, (uint64_t)mr_property_long(task, MAX_MAPS, (int64_t)usual), whole,
-                   splits);
+        const uint64_t default_maps = size_min(plan.work.weight / RANGE_UNIT + 1,
+                                               size_max(20, 4 * (uint64_t)splits->workers));
+        work_split(&plan.work, (uint64_t)mr_property_long(task, MAX_MAPS, (int64_t)default_maps),
+                   whole, splits);
     }
     return !mr_failed(task);
 }
