@@ -2,7 +2,7 @@
 #ifndef COMMON_INPUT_FORMAT_H
 #define COMMON_INPUT_FORMAT_H
 
-#include "base/input_detection.h"
+#include <mr.h>
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
  * auto.c - the input formats that hand each file to another. Both know binary formats by their
  * magic numbers. `auto` takes any other file for lines of text, and `table` goes by its extension.
  */
+#include "base/input_detection.h"
 #include "common/files/input_format.h"
 
 /* A file up to this size is one split whatever its format, so the planner need not open it. */
