@@ -11,7 +11,7 @@ from bench.frame import report
 from bench.frame.chart import chart
 from bench.frame.model import ROOT, Bench, BenchError
 from bench.frame.timing import Plan, measure
-from bench.runs import RUNS
+from bench.runs import RUNS, matrix
 from bench.workloads import core, discover
 
 SLOW_HELP = "the same for JVM peers and any run over 20 s; 0 leaves those peers out (default: 1)"
@@ -68,6 +68,9 @@ def main() -> None:
         if options.prepare:
             for workload in chosen:
                 next(iter(workload.engines.values()))(bench)
+            return
+        if "matrix" in options.names:  # any other names choose among its workloads
+            print(matrix.run(bench, plan, [name for name in options.names if name != "matrix"]))
             return
         results = {}
         try:

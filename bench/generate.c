@@ -137,6 +137,38 @@ static void sales(void)
     put_number(1 + below(99999));
 }
 
+/* An order, a product and an amount of money, with these texts around them. */
+static void put_order(const char *start, const char *second, const char *third, const char *end)
+{
+    put(start);
+    put_number(line_number);
+    put(second);
+    put("product_");
+    put_number(below(PRODUCTS));
+    put(third);
+    put_number(below(1000));
+    put(".");
+    put_number(below(10));
+    put_number(below(10));
+    put(end);
+}
+
+static void orders(void)
+{
+    put_order(line_number ? "" : "order,product,amount\n", ",", ",", "");
+}
+
+static void quoted(void)
+{
+    put_order(line_number ? "\"" : "order,product,amount,note\r\n\"", "\",\"", "\",\"", "\",\"");
+    put(line_number % 4 ? "paid, no remarks\"\r" : "ring twice,\nask for \"\"Sam\"\"\"\r");
+}
+
+static void objects(void)
+{
+    put_order("{\"order\":", ",\"product\":\"", "\",\"amount\":", "}");
+}
+
 /* As a Streaming mapper prints them for the aggregate reducer. */
 static void tallies(void)
 {
@@ -366,7 +398,8 @@ static const struct kind {
              KIND(urlsort),  KIND(onekey),      KIND(customers), KIND(purchases), KIND(distinct),
              KIND(hotwords), KIND(foreign),     KIND(hotkey),    KIND(ascending), KIND(descending),
              KIND(longkeys), KIND(largevalues), KIND(integers),  KIND(doubles),   KIND(fields),
-             KIND(accesses), KIND(elements),    KIND(tallies),   KIND(reads)};
+             KIND(accesses), KIND(elements),    KIND(tallies),   KIND(reads),     KIND(orders),
+             KIND(quoted),   KIND(objects)};
 
 static int generate(const struct kind *kind)
 {

@@ -11,9 +11,10 @@ from pathlib import Path
 from bench.frame.model import ROOT, SOURCES, Bench, BenchError, Command, call, fingerprint
 
 CORES = len(os.sched_getaffinity(0))
-LIMITS = ("copy", "scan", "floor", "protobuf-c", "native")  # no peers: they do less
+LIMITS = ("copy", "scan", "floor", "protobuf-c")  # no peers: they do less
+OURS = ("native", "hiveql", "pipe", "loose")  # no peers: other ways to run mrjob
 SLOW = ("hadoop", "hive", "spark", "pig")  # these run --slow-rounds times, with no warm-up
-POLARS_FORMATS = {"csv": "csv", "jsonl": "ndjson", "parquet": "parquet"}
+PYTHON_PEER = SOURCES / "python_peer.py"
 HIVE_OPENS = "lang net util util.regex util.concurrent util.concurrent.atomic io nio"
 
 
@@ -80,34 +81,7 @@ def duckdb(
 
 
 def python_peer(name: str, work: str) -> Command:
-    return [sys.executable, SOURCES / "python_peer.py", name, work]
-
-
-def clickhouse(bench: Bench, query: str, form: str = "TSV", codec: str = "snappy") -> Command:
-    into = f"INSERT INTO FUNCTION file({sql_text(bench.out)}, {form})"
-    setting = ""
-    if form in ("Parquet", "ORC"):
-        setting = f"SETTINGS output_format_{form.lower()}_compression_method = '{codec}'"
-    return python_peer("clickhouse", f"{into} {setting} {query}")
-
-
-def polars_scan(source: Path, layout: str = "") -> str:
-    """`layout` has the arguments of scan_csv for a file that has no header."""
-    if layout:
-        return f"pl.scan_csv({str(source)!r}, has_header=False, quote_char=None, {layout})"
-    return f"pl.scan_{POLARS_FORMATS[source.suffix[1:]]}({str(source)!r})"
-
-
-def polars(
-    bench: Bench, source: Path, work: str, codec: str | None = None, layout: str = ""
-) -> Command:
-    scan = polars_scan(source, layout) + work
-    if codec:
-        return python_peer(
-            "polars", f"{scan}.sink_parquet({str(bench.out)!r}, compression={codec!r})"
-        )
-    text = f"{str(bench.out)!r}, separator='\\t', include_header=False, quote_style='never'"
-    return python_peer("polars", f"{scan}.sink_csv({text})")
+    return [sys.executable, PYTHON_PEER, name, work]
 
 
 @functools.cache

@@ -120,13 +120,16 @@ class Bench:
         return self.compile(source, "-shared", "-fPIC", f"-I{ROOT / 'sdk'}", *flags)
 
 
+Engine = Callable[[Bench], Command]
+
+
 @dataclass(frozen=True)
 class Workload:
     """The same work for several engines. Each function prepares what it needs, untimed, and
     returns the command to time. Ratios are to the first engine, which always runs."""
 
     name: str
-    engines: Mapping[str, Callable[[Bench], Command]]
+    engines: Mapping[str, Engine]
     # The outputs must be the same bytes, or become so through this shell filter.
     normalise: str | None = None
     # For outputs that are not text: a command that prints bench.out, to compare instead.

@@ -1,25 +1,36 @@
 """Times engines in turn, each until its output is on disk, and checks that they agree."""
 
+import dataclasses
+import math
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
-from bench.frame.engines import SLOW
-from bench.frame.model import SOURCES, Bench, BenchError, Command, Workload, call, remove
+from bench.frame.engines import PYTHON_PEER, SLOW
+from bench.frame.model import SOURCES, Bench, BenchError, Command, Engine, Workload, call, remove
 
 Times = dict[str, list[float]]  # none for a peer that ran out of memory
-PREPARED_AT_ONCE = 12
 MAX_SEPARATE_SYNCS = 32
 LONG_RUN = 20  # seconds; a run this long is steady, and repeating it would take most of the time
+TIMED_OUT = 124  # the status of `timeout`
+NO_MEMORY = ("Out of Memory Error", "MEMORY_LIMIT_EXCEEDED")  # from DuckDB and ClickHouse
 
 
-@dataclass(frozen=True)
+class OutOfMemoryError(BenchError):
+    """A peer cannot do the work within the limit."""
+
+
+class TooSlowError(BenchError):
+    """An engine was stopped."""
+
+
+@dataclasses.dataclass(frozen=True)
 class Plan:
     peers: Collection[str] | None  # None is all
     rounds: int
@@ -84,42 +95,51 @@ def sync_files(paths: Collection[Path]) -> None:
             os.fsync(file.fileno())
 
 
-def time_once(bench: Bench, command: Command, inputs: Collection[Path] = ()) -> float:
+def stopped_after(bench: Bench, command: Command, seconds: float) -> Command:
+    """A Python peer stops itself, since its start does not count."""
+    stop = [f"STOP_AFTER={seconds}"] if PYTHON_PEER in command else ["timeout", f"{seconds:f}"]
+    return ["env", f"TMPDIR={bench.work}", *stop, *command]
+
+
+def time_once(
+    bench: Bench, command: Command, inputs: Collection[Path] = (), limit: float = math.inf
+) -> float:
     prepare_page_cache(bench, inputs)
+    run = command if math.isinf(limit) else stopped_after(bench, command, limit)
     start = time.perf_counter()
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    result = subprocess.run(run, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if run is not command and result.returncode in (TIMED_OUT, -signal.SIGALRM):
+        raise TooSlowError
     if result.returncode:
-        raise BenchError(f"{command[0]} failed:\n{result.stderr.decode(errors='replace')[-2000:]}")
+        errors = result.stderr.decode(errors="replace")
+        kind = OutOfMemoryError if any(words in errors for words in NO_MEMORY) else BenchError
+        raise kind(f"{command[0]} failed:\n{errors[-2000:]}")
     if result.stdout.startswith(b"seconds: "):  # see python_peer.py
         start = time.perf_counter() - float(result.stdout.split()[1])
     sync_files(output_files(bench.out))
     return time.perf_counter() - start
 
 
-def engines_of(workload: Workload, plan: Plan) -> dict[str, Callable[[Bench], Command]]:
+def engines_of(workload: Workload, plan: Plan) -> dict[str, Engine]:
     first = next(iter(workload.engines))
     return {
         name: own for name, own in workload.engines.items() if name == first or plan.includes(name)
     }
 
 
-def measure_all(bench: Bench, workloads: Sequence[Workload], plan: Plan) -> dict[str, Times]:
-    """Inputs are made on every core, but for so few workloads at once that they stay cached."""
-    results: dict[str, Times] = {}
-    for start in range(0, len(workloads), PREPARED_AT_ONCE):
-        group = workloads[start : start + PREPARED_AT_ONCE]
-        makers = [maker for each in group for maker in engines_of(each, plan).values()]
-        with ThreadPoolExecutor(len(makers)) as pool:
-            list(pool.map(lambda maker: maker(bench), makers))
-        results |= {each.name: measure(bench, each, plan) for each in group}
-    return results
+def commands_of(
+    bench: Bench, workload: Workload, plan: Plan
+) -> dict[str, tuple[Command, set[Path]]]:
+    """Each engine's command and the inputs that it asked for."""
+    commands = {}
+    for engine, prepare in engines_of(workload, plan).items():
+        own = dataclasses.replace(bench, asked_for=set())
+        commands[engine] = (prepare(own), own.asked_for)
+    return commands
 
 
 def measure(bench: Bench, workload: Workload, plan: Plan) -> Times:
-    commands: dict[str, tuple[Command, set[Path]]] = {}
-    for engine, prepare in engines_of(workload, plan).items():
-        bench.asked_for.clear()
-        commands[engine] = (prepare(bench), set(bench.asked_for))
+    commands = commands_of(bench, workload, plan)
     times: Times = {engine: [] for engine in commands}
     digests: dict[str, str] = {}
     for number in range(max(plan.rounds, plan.slow_rounds) + 1):
@@ -128,9 +148,7 @@ def measure(bench: Bench, workload: Workload, plan: Plan) -> Times:
                 continue
             try:
                 seconds = time_once(bench, command, inputs)
-            except BenchError as error:
-                if engine != "duckdb" or "Out of Memory Error" not in str(error):
-                    raise
+            except OutOfMemoryError:
                 del commands[engine]
                 continue
             counts = number > 0 or seconds > LONG_RUN

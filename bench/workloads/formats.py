@@ -3,17 +3,17 @@
 Those with named fields are read in rows.py and structured.py, and SequenceFiles in sequence.py.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 
-from bench.frame.cells import KEYVALUE, Source, generated, lines, pairs
+from bench.frame import cells
+from bench.frame.cells import KEYVALUE, generated
 from bench.frame.engines import copy, duckdb, mrjob, scan, shell
-from bench.frame.model import Bench, Command, Workload, call
+from bench.frame.model import Bench, Command, Engine, Workload, call
+from bench.frame.peers import Output, Query, Source, Table
 
-Engine = Callable[[Bench], Command]
-
-ROWS = generated("sort")  # of 100 bytes
-WORDS = generated("words")
+ROWS, WORDS = cells.ROWS.source, cells.WORDS.source
+COUNT = Query("SELECT count(*) FROM {0}", "{0}.select(pl.len())")
+NAMED = Query("SELECT k AS key, v AS value FROM {0}", "{0}.select(key='k', value='v')")
 
 
 def reading(
@@ -51,9 +51,8 @@ def in_files(bench: Bench) -> Path:
     return bench.cached("words-files", lambda to: call(["sh", "-c", split, "sh", WORDS(bench), to]))
 
 
-def in_encoding(encoding: str) -> Source:
-    convert = f'iconv -t {encoding} < "$1"'
-    return lambda b: b.derived(f"words-{encoding}.txt", convert, WORDS(b))
+def in_utf_16(bench: Bench) -> Path:
+    return bench.derived("words-UTF-16.txt", 'iconv -t UTF-16 < "$1"', WORDS(bench))
 
 
 def typed_bytes(bench: Bench) -> Path:
@@ -66,21 +65,45 @@ def map_file(bench: Bench) -> Path:
     return bench.converted("rows-mapfile", bench.input("ascending"), *options)
 
 
-def writing(name: str, source: Source, *options: str, form: str = "", **peers: Engine) -> Workload:
-    """Without a peer, only the number of records that can be read back is compared."""
+def counted_by_duckdb(source: Source, encoding: str) -> Engine:
+    """The other peers read only UTF-8."""
 
-    def ours(bench: Bench) -> Command:
-        job = ("--reducers=0", f"--format={form or name}", *options, "identity")
-        return mrjob(bench, *job, source(bench))
+    def command(bench: Bench) -> Command:
+        rows = cells.lines(source).in_duckdb(bench).removesuffix(")")
+        return duckdb(bench, COUNT.duckdb.format(f"{rows}, encoding='{encoding}')"))
 
-    if peers:
-        return Workload(f"write-{name}", {"mrjob": ours, **peers})
-    engines = {"mrjob": ours, "copy": lambda b: copy(b, source(b))}
-    return Workload(f"write-{name}", engines, "wc -l", lambda b: [b.program, "cat", b.out])
+    return command
 
 
-def written_by_duckdb(form: str) -> Engine:
-    return lambda b: duckdb(b, f"SELECT k AS key, v AS value FROM {pairs(ROWS(b))}", form=form)
+def reading_avro(codec: str) -> Workload:
+    peers = COUNT.peers(Table(in_avro(codec), form="avro"))
+    return reading(f"avro-{codec}", ROWS, in_avro(codec), count="records", **peers)
+
+
+def copying(source: Source, form: str, *options: str) -> Engine:
+    return lambda b: mrjob(b, "--reducers=0", f"--format={form}", *options, "identity", source(b))
+
+
+def read_back(bench: Bench) -> Command:
+    return [bench.program, "cat", bench.out]
+
+
+def writing(form: str, source: Source, *options: str) -> Workload:
+    """No peer has the format, so only the number of records that can be read back is compared."""
+    engines = {"mrjob": copying(source, form, *options), "copy": lambda b: copy(b, source(b))}
+    return Workload(f"write-{form}", engines, "wc -l", read_back)
+
+
+def writing_text(form: str, *options: str, normalise: str | None = None) -> Workload:
+    peers = NAMED.peers(cells.ROWS, output=Output(form))
+    engines = {"mrjob": copying(ROWS, form, KEYVALUE, *options), **peers}
+    return Workload(f"write-{form}", engines, normalise)
+
+
+def writing_avro(name: str, codec: str = "") -> Workload:
+    ours = copying(ROWS, "avro", KEYVALUE, *([f"--compress={codec}"] if codec else []))
+    peers = NAMED.peers(cells.ROWS, output=Output("avro", codec))
+    return Workload(f"write-{name}", {"mrjob": ours, **peers}, "wc -l", read_back)
 
 
 def generating(bench: Bench) -> Command:
@@ -100,10 +123,8 @@ SEQUENCE_BYTES = "-Dmapreduce.output.seqbinaryoutputformat."
 LINES_PER_MAP = "-Dmapreduce.input.lineinputformat.linespermap=500000"
 
 WORKLOADS = [
-    reading(
-        "text", WORDS, WORDS, duckdb=lambda b: duckdb(b, f"SELECT count(*) FROM {lines(WORDS(b))}")
-    ),
-    as_it_is("keyvalue", ROWS),
+    reading("text", WORDS, WORDS, count="records", **COUNT.peers(cells.WORDS)),
+    reading("keyvalue", ROWS, ROWS, KEYVALUE, count="records", **COUNT.peers(cells.ROWS)),
     as_it_is("nline", ROWS, LINES_PER_MAP),
     as_it_is("fixed", ROWS, "-Dfixedlengthinputformat.record.length=100"),
     as_it_is("chunks", WORDS, count="newlines"),
@@ -118,27 +139,27 @@ WORKLOADS = [
     reading("wholetext", WORDS, in_files, "--input-format=wholetext", count="newlines"),
     reading("paths", WORDS, in_files, "--input-format=paths", count="in-files"),
     reading("nline-gzip", ROWS, zipped_rows, "--input-format=nline", LINES_PER_MAP),
-    reading("avro-deflate", ROWS, in_avro("deflate")),
-    reading("avro-snappy", ROWS, in_avro("snappy")),
-    reading("utf-16", WORDS, in_encoding("UTF-16")),
-    reading("latin-1", WORDS, WORDS, "--encoding=latin1"),
+    reading_avro("deflate"),
+    reading_avro("snappy"),
+    reading("utf-16", WORDS, in_utf_16, duckdb=counted_by_duckdb(in_utf_16, "utf-16")),
+    reading(
+        "latin-1", WORDS, WORDS, "--encoding=latin1", duckdb=counted_by_duckdb(WORDS, "latin-1")
+    ),
     reading("sequence-text", ROWS, in_form("sequence"), "--input-format=sequence-text"),
     reading("sequence-bytes", ROWS, in_form("sequence"), "--input-format=sequence-bytes"),
     reading("mapfile", generated("ascending"), map_file, "--input-format=mapfile"),
     reading("typedbytes", ROWS, typed_bytes, "--input-format=typedbytes"),
-    writing("text", ROWS, KEYVALUE, duckdb=lambda b: duckdb(b, f"FROM {pairs(ROWS(b))}")),
-    writing(
+    writing_text("text"),
+    writing_text(
         "csv",
-        ROWS,
-        KEYVALUE,
-        *(f"{CSV}{option}=false" for option in ("header", "crlf", "formula.guard")),
-        duckdb=written_by_duckdb("FORMAT csv, HEADER false"),
+        *(f"{CSV}{option}=false" for option in ("crlf", "formula.guard")),
+        normalise="tr -d '\"' | grep -vxF key,value",  # ClickHouse's quotes; each part's header
     ),
-    writing("jsonl", ROWS, KEYVALUE, duckdb=written_by_duckdb("FORMAT json")),
+    writing_text("jsonl"),
     writing("tera", ROWS, "--plugin=terasort.so", "--input-format=tera"),
-    writing("avro", ROWS, KEYVALUE),
-    writing("avro-deflate", ROWS, KEYVALUE, "--compress=deflate", form="avro"),
-    writing("avro-snappy", ROWS, KEYVALUE, "--compress=snappy", form="avro"),
+    writing_avro("avro"),
+    writing_avro("avro-deflate", "deflate"),
+    writing_avro("avro-snappy", "snappy"),
     writing("sequence", ROWS, KEYVALUE),
     writing(
         "sequence-bytes",

@@ -1,67 +1,59 @@
 """The textbook's patterns: two joins, an inverted index and a chain."""
 
-from pathlib import Path
-
-from bench.frame.cells import pairs, word_counts
-from bench.frame.engines import duckdb, mrjob, table
+from bench.frame.cells import (
+    CUSTOMERS,
+    JOINED,
+    KEYVALUE,
+    PURCHASES,
+    WORD_COUNTS,
+    WORDS,
+    pairs,
+    race,
+)
+from bench.frame.engines import mrjob
 from bench.frame.model import Bench, Command, Workload
+from bench.frame.peers import Query
 
-
-def tables(bench: Bench) -> tuple[Path, Path]:
-    return bench.input("purchases"), bench.input("customers", 0.2)
-
-
-def join_query(bench: Bench) -> str:
-    purchases, customers = (pairs(each) for each in tables(bench))
-    return f"SELECT k, p.v, c.v FROM {purchases} p JOIN {customers} c USING (k)"
+# Names are doc0, doc1 and so on, so sorting their numbers gives the input's order.
+INDEX = Query(
+    "SELECT word, 'doc' || array_to_string(list_sort(list(id)), '\tdoc') FROM"
+    " (SELECT unnest(list_distinct(string_split(v, ' '))) AS word, k[4:]::INTEGER AS id FROM {0})"
+    " GROUP BY word ORDER BY word",
+    "{0}.select('k', word=pl.col('v').str.split(' ').list.unique()).explode('word')"
+    ".group_by('word').agg('k').select('word', pl.col('k').list.join('\\t')).sort('word')",
+    "SELECT word, 'doc' || arrayStringConcat(arraySort(groupArray(id)), '\tdoc') FROM"
+    " (SELECT arrayJoin(arrayDistinct(splitByChar(' ', v))) AS word,"
+    " toInt32(substring(k, 4)) AS id FROM {0}) GROUP BY word ORDER BY word",
+)
+COMMONEST = WORD_COUNTS.then(
+    "ORDER BY n DESC, word LIMIT 10", ".sort('n', 'word', descending=[True, False]).head(10)"
+)
 
 
 def replicated_join(bench: Bench) -> Command:
-    purchases, customers = tables(bench)
-    return mrjob(bench, f"--cache={customers}#right", "join-replicated", purchases)
+    cache = f"--cache={CUSTOMERS.source(bench)}#right"
+    return mrjob(bench, cache, "join-replicated", PURCHASES.source(bench))
 
 
 def reduce_side_join(bench: Bench) -> Command:
-    purchases, customers = tables(bench)
-    return mrjob(bench, "join", customers, "--mapper=join-right", purchases, "--mapper=join-left")
-
-
-def index_query(bench: Bench) -> str:
-    """Names are doc0, doc1 and so on, so sorting their numbers gives the input's order."""
-    documents = table(bench.input("documents"), "\t", name="VARCHAR", text="VARCHAR")
-    words = "unnest(list_distinct(string_split(text, ' ')))"
-    postings = f"SELECT {words} AS word, name[4:]::INTEGER AS id FROM {documents}"
-    names = "'doc' || array_to_string(list_sort(list(id)), '\tdoc')"
-    return f"SELECT word, {names} FROM ({postings}) GROUP BY word ORDER BY word"
+    right = (CUSTOMERS.source(bench), "--mapper=join-right")
+    return mrjob(bench, "join", *right, PURCHASES.source(bench), "--mapper=join-left")
 
 
 WORKLOADS = [
     Workload(
         "join-replicated",
-        {"mrjob": replicated_join, "duckdb": lambda b: duckdb(b, join_query(b))},
-        any_order=True,  # neither promises an order
+        {"mrjob": replicated_join, **JOINED.peers(PURCHASES, CUSTOMERS)},
+        any_order=True,  # none promises an order
     ),
     Workload(
         "join-reduce-side",
-        {"mrjob": reduce_side_join, "duckdb": lambda b: duckdb(b, f"{join_query(b)} ORDER BY k")},
-        any_order=True,  # both sort by key, but DuckDB's ties are in any order
-    ),
-    Workload(
-        "inverted-index",
         {
-            "mrjob": lambda b: mrjob(
-                b, "--input-format=keyvalue", "inverted-index", b.input("documents")
-            ),
-            "duckdb": lambda b: duckdb(b, index_query(b)),
+            "mrjob": reduce_side_join,
+            **JOINED.then("ORDER BY k", ".sort('k')").peers(PURCHASES, CUSTOMERS),
         },
+        any_order=True,  # all sort by key, but the peers' ties are in any order
     ),
-    Workload(
-        "chain",
-        {
-            "mrjob": lambda b: mrjob(b, "wordcount", "--then", "topn", b.input("words")),
-            "duckdb": lambda b: duckdb(
-                b, f"{word_counts(b.input('words'))} ORDER BY n DESC, word LIMIT 10"
-            ),
-        },
-    ),
+    race("inverted-index", pairs("documents"), INDEX, KEYVALUE, "inverted-index"),
+    race("chain", WORDS, COMMONEST, "wordcount", "--then", "topn"),
 ]

@@ -2,48 +2,49 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 
-from bench.frame.cells import against_duckdb, generated, pairs
-from bench.frame.engines import duckdb, mrjob, table
+from bench.frame.cells import BY_KEY, SALES, generated, lines, pairs, race
+from bench.frame.engines import mrjob
 from bench.frame.model import SOURCES, Bench, Command, Workload, call, fingerprint
+from bench.frame.peers import Query, Table
+
+RECORDS = Query(
+    "SELECT product, cents, id FROM {0} ORDER BY product, cents DESC, id",
+    "{0}.select('product', 'cents', 'id').sort('product', 'cents', 'id',"
+    " descending=[False, True, False])",
+)
+TALLIES = Query(
+    "SELECT product, count(*), sum(cents) FROM {0} GROUP BY product ORDER BY product",
+    "{0}.group_by('product').agg(pl.len(), pl.col('cents').sum()).sort('product')",
+)
+LOG = Table(generated("accesses"), dict.fromkeys(("ip", "verb", "page", "status"), "VARCHAR"), " ")
+ADDRESSES = Query(
+    "SELECT ip, count(*) FROM {0} GROUP BY ip ORDER BY string_split(ip, '.')::INT[]",
+    "{0}.group_by('ip').len().sort(pl.col('ip').str.split('.').cast(pl.List(pl.UInt8)))",
+    "",
+)
+ADDRESSES_IN_LINES = Query(  # ClickHouse does not cut CSV at spaces
+    duckdb="",
+    polars="",
+    clickhouse="SELECT toIPv4(substring(line, 1, position(line, ' ') - 1)) AS ip, count()"
+    " FROM {0} GROUP BY ip ORDER BY ip",
+)
 
 
 def by_key(name: str, kind: str, column: str, *job: str) -> Workload:
-    def query(source: Path) -> str:
-        return f"FROM {pairs(source, column)} ORDER BY k"
-
-    return against_duckdb(f"key-{name}", generated(kind), query, *(job or [f"@keys@#{name}"]))
+    return race(f"key-{name}", pairs(kind, column), BY_KEY, *(job or [f"@keys@#{name}"]))
 
 
 def by_parts(name: str, key_type: str) -> Workload:
     return by_key(name, "sort", "VARCHAR", f"-Dbench.type={key_type}", "@keys@#parts")
 
 
-def sales(source: Path) -> str:
-    return table(source, ",", id="BIGINT", product="VARCHAR", cents="BIGINT")
-
-
-def record_query(source: Path) -> str:
-    return f"SELECT product, cents, id FROM {sales(source)} ORDER BY product, cents DESC, id"
-
-
-def tally_query(source: Path) -> str:
-    return f"SELECT product, count(*), sum(cents) FROM {sales(source)} GROUP BY ALL ORDER BY 1"
-
-
-def address_query(source: Path) -> str:
-    log = table(source, " ", ip="VARCHAR", verb="VARCHAR", page="VARCHAR", status="VARCHAR")
-    return f"SELECT ip, count(*) FROM {log} GROUP BY ip ORDER BY string_split(ip, '.')::INT[]"
-
-
 def by_fields(name: str, value_type: Callable[[Bench], str]) -> Workload:
     def ours(bench: Bench) -> Command:
         job = f"{bench.job('values')}#fields"
-        return mrjob(bench, f"-Dbench.type={value_type(bench)}", job, bench.input("sales"))
+        return mrjob(bench, f"-Dbench.type={value_type(bench)}", job, SALES.source(bench))
 
-    engines = {"mrjob": ours, "duckdb": lambda b: duckdb(b, tally_query(b.input("sales")))}
-    return Workload(f"value-{name}", engines)
+    return Workload(f"value-{name}", {"mrjob": ours, **TALLIES.peers(SALES)})
 
 
 def tally_message(bench: Bench) -> str:
@@ -72,11 +73,18 @@ WORKLOADS = [
     by_parts("array", "ArrayWritable:Text"),
     by_parts("csv", "csv:key,value"),
     by_parts("json", "json:array"),
-    against_duckdb("key-record", generated("sales"), record_query, "@keys@#record"),
-    against_duckdb("key-avro", generated("sales"), record_query, "@keys@#avro"),
-    against_duckdb("key-own-serde", generated("accesses"), address_query, "addresses"),
+    race("key-record", SALES, RECORDS, "@keys@#record"),
+    race("key-avro", SALES, RECORDS, "@keys@#avro"),
+    Workload(
+        "key-own-serde",
+        {
+            "mrjob": lambda b: mrjob(b, "addresses", LOG.source(b)),
+            **ADDRESSES_IN_LINES.peers(lines(LOG.source)),
+            **ADDRESSES.peers(LOG),
+        },
+    ),
     *(
-        against_duckdb(f"value-{kind}", generated("sales"), tally_query, f"@values@#{kind}")
+        race(f"value-{kind}", SALES, TALLIES, f"@values@#{kind}")
         for kind in ("record", "array", "map", "opaque")
     ),
     by_fields("csv", lambda b: "csv:count,cents"),

@@ -2,16 +2,27 @@
 
 from pathlib import Path
 
-from bench.frame.cells import Source, against_duckdb, generated, lines, sorting, word_counts
+from bench.frame.cells import SORTED_WORD_COUNTS, WORD_COUNTS, generated, lines, race, sorting
 from bench.frame.engines import CORES, mrjob
 from bench.frame.model import Bench, BenchError, Command, Workload
+from bench.frame.peers import Query, Source
 
 DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
 READS_SHARE = 0.05  # of the run's size, since each base gives a line of output
+NONEMPTY_WORDS = WORD_COUNTS.then(
+    "HAVING word <> '' ORDER BY word", ".filter(pl.col('word') != '').sort('word')"
+)
+KMERS = Query(
+    duckdb="",
+    polars="",
+    clickhouse="SELECT arrayJoin(ngrams(line, 21)) AS kmer, count() FROM {0}"
+    " WHERE NOT startsWith(line, '>') GROUP BY kmer ORDER BY kmer",
+)
+READS = generated("reads", READS_SHARE)
 
 
-def counting(name: str, source: Source) -> Workload:
-    return against_duckdb(name, source, lambda s: f"{word_counts(s)} ORDER BY word", "wordcount")
+def counting(name: str, source: Source, query: Query = SORTED_WORD_COUNTS) -> Workload:
+    return race(name, lines(source), query, "wordcount")
 
 
 def prose(bench: Bench) -> Path:
@@ -24,31 +35,30 @@ def prose(bench: Bench) -> Path:
     return bench.derived("prose.txt", repeat, once, str(bench.size))
 
 
-def prose_query(source: Path) -> str:
-    words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines(source)}"
-    return f"SELECT word, count(*) FROM ({words}) WHERE word <> '' GROUP BY word ORDER BY word"
-
-
 def kmc(bench: Bench) -> Command:
     """Counts every 21-mer of the given strand in memory, and then writes them as sorted text."""
     count = f'kmc -t{CORES} -k21 -b -ci1 -cs1000000 -r -fa -hp "$1" "$2/kmers" "$2"'
     dump = f'kmc_tools -t{CORES} -hp transform "$2/kmers" dump -s "$3"'
-    paths = bench.input("reads", READS_SHARE), bench.work, bench.out
+    paths = READS(bench), bench.work, bench.out
     return ["sh", "-c", f"{count} >/dev/null && {dump}", "sh", *paths]
 
 
 WORKLOADS = [
     Workload(
         "count-kmers",
-        {"mrjob": lambda b: mrjob(b, b.job("kmers"), b.input("reads", READS_SHARE)), "kmc": kmc},
+        {
+            "mrjob": lambda b: mrjob(b, b.job("kmers"), READS(b)),
+            "kmc": kmc,
+            **KMERS.peers(lines(READS)),
+        },
     ),
     counting("count-distinct", generated("distinct")),
     counting("count-hot-key", generated("hotwords")),
     counting("count-non-ascii", generated("foreign")),
-    against_duckdb("count-prose", prose, prose_query, "wordcount"),
-    sorting("sort-hot-key", "hotkey", "k", any_order=True),  # DuckDB's ties are in any order
-    sorting("sort-sorted", "ascending", "k"),
-    sorting("sort-reversed", "descending", "k"),
-    sorting("sort-long-keys", "longkeys", "k"),
-    sorting("sort-large-values", "largevalues", "k"),
+    counting("count-prose", prose, NONEMPTY_WORDS),
+    sorting("sort-hot-key", "hotkey", any_order=True),  # the peers' ties are in any order
+    sorting("sort-sorted", "ascending"),
+    sorting("sort-reversed", "descending"),
+    sorting("sort-long-keys", "longkeys"),
+    sorting("sort-large-values", "largevalues"),
 ]

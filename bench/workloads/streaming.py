@@ -4,6 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from bench.frame.cells import BY_KEY, ROWS
 from bench.frame.engines import copy, gnu_sort, hadoop, mrjob, shell
 from bench.frame.model import SOURCES, Bench, Command, Workload
 
@@ -72,6 +73,7 @@ WORKLOADS = [
         "streaming-sort",
         {
             "mrjob": lambda b: mrjob(b, "streaming", *sort_options(b)),
+            **BY_KEY.peers(ROWS),
             "sort": lambda b: gnu_sort(b, b.input("sort")),
             "native": lambda b: mrjob(b, "--input-format=keyvalue", "identity", b.input("sort")),
             "hadoop": lambda b: hadoop(b, STREAM_JOB, *sort_options(b)),

@@ -1,10 +1,13 @@
 """A sum per product over Avro and over length-delimited protobuf."""
 
+import dataclasses
 import json
 from pathlib import Path
 
-from bench.frame.engines import CORES, copy, duckdb, hadoop, mrjob, table
-from bench.frame.model import ROOT, SOURCES, Bench, Command, Workload, call, making
+from bench.frame.cells import EVERYTHING, SUMS
+from bench.frame.engines import CORES, hadoop, mrjob
+from bench.frame.model import ROOT, SOURCES, Bench, Command, Engine, Workload, call, making
+from bench.frame.peers import TEXT, Output, Query, Table
 
 PROTO = ROOT / "samples" / "protosales" / "sales.proto"
 FIELDS = {"order": "long", "product": "string", "cents": "long"}
@@ -19,14 +22,6 @@ TOTALS = ("-Dtotals.sum=cents", "-Dtotals.places=0", "totals")
 GRAND_TOTAL = """awk '{ sum += $NF } END { printf "%.0f\\n", sum }'"""
 
 
-def avro_query(bench: Bench) -> str:
-    """DuckDB's program has no Avro reader built in, so it gets the same rows as text."""
-    rows = table(
-        bench.input("sales", AVRO_SHARE), ",", id="BIGINT", product="VARCHAR", cents="BIGINT"
-    )
-    return f"SELECT product, sum(cents) FROM {rows} GROUP BY product ORDER BY product"
-
-
 def convert(bench: Bench, name: str, share: float, *options: str) -> Path:
     """One file of the sales input. `share` makes up for the binary form being smaller."""
 
@@ -36,7 +31,7 @@ def convert(bench: Bench, name: str, share: float, *options: str) -> Path:
 
 def avro_file(bench: Bench) -> Path:
     schema = f"-Davro.output.schema={json.dumps(SCHEMA)}"
-    return convert(bench, "sales-avro", AVRO_SHARE, "--format=avro", schema)
+    return convert(bench, "shop-avro", AVRO_SHARE, "--format=avro", schema)
 
 
 def generated(bench: Bench) -> Path:
@@ -80,16 +75,27 @@ def rewriting(bench: Bench) -> Command:
     return mrjob(bench, *forms, *kinds, "identity", protobuf_file(bench))
 
 
+def on_protobuf(query: Query, output: Output = TEXT) -> dict[str, Engine]:
+    rows = Table(protobuf_file, {"order": "BIGINT", "product": "VARCHAR", "cents": "BIGINT"})
+    told = dataclasses.replace(query, settings=(f"format_schema='{PROTO}:Sale'",))
+    return told.peers(dataclasses.replace(rows, form="protobuf"), output=output)
+
+
+SUMMING = {**on_protobuf(SUMS), "protobuf-c": bare_loop}
+
 WORKLOADS = [
-    Workload("write-protobuf", {"mrjob": rewriting, "copy": lambda b: copy(b, protobuf_file(b))}),
+    Workload(
+        "write-protobuf",
+        {"mrjob": rewriting, **on_protobuf(EVERYTHING, Output("protobuf"))},
+    ),
     Workload(
         "avro",
         {
             "mrjob": lambda b: mrjob(b, *TOTALS, avro_file(b)),
-            "duckdb": lambda b: duckdb(b, avro_query(b)),
+            **SUMS.peers(Table(avro_file, form="avro")),
             "hadoop": lambda b: hadoop(b, "AvroSales", avro_file(b)),
         },
     ),
-    Workload("protobuf", {"mrjob": by_name, "protobuf-c": bare_loop}, GRAND_TOTAL),
-    Workload("protobuf-structs", {"mrjob": as_structs, "protobuf-c": bare_loop}, GRAND_TOTAL),
+    Workload("protobuf", {"mrjob": by_name, **SUMMING}, GRAND_TOTAL),
+    Workload("protobuf-structs", {"mrjob": as_structs, **SUMMING}, GRAND_TOTAL),
 ]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bench.frame.cells import SORTED_WORD_COUNTS, lines
 from bench.frame.engines import mrjob
 from bench.frame.model import Bench, Command, Workload, call
 
@@ -36,11 +37,15 @@ def piped(bench: Bench, producer: str, source: Path) -> Command:
     return ["bash", "-o", "pipefail", "-c", line, "bash", source, bench.program, bench.out]
 
 
+# No peer reads an archive, so they get the loose files in both workloads.
+PEERS = SORTED_WORD_COUNTS.peers(lines(lambda bench: small_files(bench) / "*" / "*.txt"))
+
 WORKLOADS = [
     Workload(
         "small-files",
         {
             "mrjob": lambda b: mrjob(b, "wordcount", small_files(b)),
+            **PEERS,
             "pipe": lambda b: piped(b, 'find "$1" -type f -print0 | xargs -0 cat', small_files(b)),
         },
     ),
@@ -48,6 +53,7 @@ WORKLOADS = [
         "archived-files",
         {
             "mrjob": lambda b: mrjob(b, "wordcount", archived(b)),
+            **PEERS,
             "loose": lambda b: mrjob(b, "wordcount", small_files(b)),
         },
     ),

@@ -2,17 +2,11 @@
 
 from pathlib import Path
 
-from bench.frame.engines import (
-    duckdb,
-    duckdb_program,
-    java,
-    polars_scan,
-    python_peer,
-    sql_text,
-    table,
-)
+from bench.frame.cells import EVERYTHING, SALES
+from bench.frame.engines import duckdb_program, java, sql_text
 from bench.frame.model import Bench, Command, Workload, call
-from bench.workloads.tables import COLUMNS, SALES_TYPES, clickhouse_shops, polars_shops, summary
+from bench.frame.peers import Output, Table
+from bench.workloads.tables import SHOP_COLUMNS, SHOPS, summary
 
 HIVE_SETTINGS = (
     "-Dhive.metastore.try.direct.sql=false",  # on Derby it fails to add partitions
@@ -26,8 +20,7 @@ HIVE_SETTINGS = (
 
 def source(bench: Bench) -> Path:
     """A folder of one file, since a table's location is a folder."""
-    separator, types = COLUMNS["sales"]
-    rows = f"SELECT *, hash(id) % 1000 FROM {table(bench.input('sales'), separator, **types)}"
+    rows = f"SELECT {SHOPS} FROM {SALES.in_duckdb(bench)}"
 
     def write(folder: Path) -> None:
         folder.mkdir()
@@ -53,25 +46,6 @@ def in_mrjob(bench: Bench) -> Command:
     return [bench.program, "sql", f"--warehouse={bench.work / 'wh'}", "; ".join(statements(bench))]
 
 
-def in_duckdb(bench: Bench) -> Command:
-    rows = table(source(bench) / "sales.csv", ",", **COLUMNS["sales"][1], shop="INTEGER")
-    return duckdb(bench, f"FROM {rows}", form="FORMAT parquet, PARTITION_BY shop")
-
-
-def in_clickhouse(bench: Bench) -> Command:
-    rows = f"file({sql_text(source(bench) / 'sales.csv')}, CSV, '{SALES_TYPES}, shop Int32')"
-    return clickhouse_shops(bench, rows, "Parquet", "parquet")
-
-
-def in_polars(bench: Bench) -> Command:
-    rows = polars_scan(
-        source(bench) / "sales.csv", "new_columns=['id', 'product', 'cents', 'shop']"
-    )
-    return python_peer(
-        "polars", f"{rows}.sink_parquet({polars_shops(bench)}, compression='snappy')"
-    )
-
-
 def in_hive(bench: Bench) -> Command:
     """The first statement starts the metastore, so its time is left out."""
     files = []
@@ -84,16 +58,13 @@ def in_hive(bench: Bench) -> Command:
     return [*timed, program, *HIVE_SETTINGS, *rest, bench.work, *files]
 
 
+RAW = Table(lambda bench: source(bench) / "sales.csv", SHOP_COLUMNS, ",")
+PEERS = EVERYTHING.peers(RAW, output=Output("parquet", "snappy", "shop"))
+
 WORKLOADS = [
     Workload(
         "warehouse-load",
-        {
-            "mrjob": in_mrjob,
-            "duckdb": in_duckdb,
-            "clickhouse": in_clickhouse,
-            "polars": in_polars,
-            "hive": in_hive,
-        },
-        render=summary("read_parquet", "id, product, cents, shop"),
+        {"mrjob": in_mrjob, **PEERS, "hive": in_hive},
+        render=summary("parquet", ", ".join(SHOP_COLUMNS)),
     )
 ]
