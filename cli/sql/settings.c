@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define BROADCAST_SIZE "mrjob.sql.broadcast.size"
-#define READ_BY_PLANNING \
+#define READ_BY_PLANNING                                                                           \
     SETTING_WAREHOUSE " " SETTING_JOURNAL " " BROADCAST_SIZE " mrjob.hbase.gateway"
 
 enum { MAX_BROADCAST_BYTES = 1 << 30 };
@@ -108,8 +108,10 @@ bool settings_resolve(session *self)
         property *each;
         for (size_t i = 0; (each = properties_at(&self->settings[use], i)); i++) {
             secrets_learn(each->name, each->value);
-            each->read |= !mr_starts_with(mr_string(each->name), "mrjob.") ||
-                          is_listed(each->name, READ_BY_PLANNING);
+            const bool is_planners = is_listed(each->name, READ_BY_PLANNING);
+            each->read |= is_planners || !mr_starts_with(mr_string(each->name), "mrjob.");
+            if (is_planners && each->origin == FROM_USER)
+                each->origin = FROM_QUERY; /* so that `mrjob status` lists it for no step */
         }
     }
     /* Planning reads tables, perhaps from a store or with the user's plugins. */

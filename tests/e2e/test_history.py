@@ -212,7 +212,8 @@ def test_a_file_that_cannot_grow_is_removed_and_the_job_goes_on(mrjob):
 def test_a_query_shows_each_of_the_users_settings_once_and_none_of_its_own(mrjob):
     mrjob.write("in.csv", "k\na\nb\n")
     query = "SET my.name=hunter1; SELECT k, COUNT(*) FROM 'in.csv' WHERE k <> 'hunter2' GROUP BY k"
-    mrjob("sql", "--workers=2", "--format=jsonl", "--output=out", "-e", query + " ORDER BY k")
+    options = ["--workers=2", "--warehouse=tables", "--format=jsonl", "--output=out"]
+    mrjob("sql", *options, "-e", query + " ORDER BY k")
     said = mrjob("status").stdout.decode()
     assert said.split("  settings")[1].split("  attempts")[0].split() == [
         "mrjob.workers=2",
