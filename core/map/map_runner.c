@@ -65,13 +65,13 @@ static void add_line_to_failure(const map_runner *self)
     const task_place *place = &task->place;
     if (!place->format->line_at || task->file_failed || place->is_blameless)
         return;
-    mr_task failed = *task;
+    void (*on_fail)(mr_task * task) = task->on_fail;
     task->on_fail = NULL;
-    task_recover(task);
+    const task_cause cause = task_set_aside(task);
     uint64_t line = place->format->line_at(task, place->split, place->batch->offsets[place->index]);
     task_recover(task);
-    mr_fail(task, "%s", failed.message);
-    task->on_fail = failed.on_fail;
+    task_fail_with(task, &cause);
+    task->on_fail = on_fail;
     if (line)
         mr_fail_context(task, "line %" PRIu64, line);
 }
