@@ -14,6 +14,7 @@
 #include "base/bounds.h"
 #include "base/child_process.h"
 #include "context/region.h"
+#include "reduce/fork_group.h"
 #include "reduce/process_state.h"
 #include "shuffle/pair.h"
 
@@ -278,7 +279,7 @@ static bool worker_died(range_workers *self, range_worker *of)
     return mr_fail(self->task, "a range worker process died: %s", strsignal(WTERMSIG(status)));
 }
 
-static void free_slot(range_worker *of)
+static void give_slot_back(range_worker *of)
 {
     if (of->end) {
         socket_send(of->socket, "", 1);
@@ -290,7 +291,7 @@ static void free_slot(range_worker *of)
 /* Returns false if the worker has died. */
 static bool await_slot(range_workers *self, range_worker *of)
 {
-    free_slot(of);
+    give_slot_back(of);
     for (;;) {
         errno = 0;
         size_t size = socket_receive(of->socket, &of->end, sizeof of->end, MSG_WAITALL);
@@ -334,7 +335,7 @@ bool range_workers_receive(range_workers *self, range_worker_chunk *chunk)
         if (taken < self->pieces)
             self->takers[taken] = self->takers[self->piece];
         /* The piece's end is the last chunk of its slot. */
-        free_slot(&self->list[self->takers[self->piece]]);
+        give_slot_back(&self->list[self->takers[self->piece]]);
         const progress_span span = self->work.progress;
         self->task->done = span.before + (1 - span.before - span.after) * (double)++self->piece /
                                              (double)self->pieces;

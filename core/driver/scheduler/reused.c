@@ -10,7 +10,7 @@
 
 typedef struct reused_process process;
 
-static size_t free_slot(const reused_processes *self)
+static size_t find_free_slot(const reused_processes *self)
 {
     bool is_taken[MAX_REUSED] = {0};
     for (size_t i = 0; i < self->count; i++)
@@ -37,7 +37,7 @@ bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_
         return runner->start(task_current(), runner_state, launch);
     mr_launch staying = *launch;
     staying.run = self->has_users_job ? reuse_users_job_main : reuse_main;
-    size_t slot = free_slot(self);
+    size_t slot = find_free_slot(self);
     reuse_prepare(ends[1], slot, max_idle_memory);
     bool started = runner->start(task_current(), runner_state, &staying);
     close(ends[1]);
