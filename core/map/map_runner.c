@@ -65,7 +65,7 @@ static void add_line_to_failure(const map_runner *self)
     const task_place *place = &task->place;
     if (!place->format->line_at || task->file_failed || place->is_blameless)
         return;
-    void (*on_fail)(mr_task * task) = task->on_fail;
+    void (*on_fail)(mr_task *) = task->on_fail;
     task->on_fail = NULL;
     const task_cause cause = task_set_aside(task);
     uint64_t line = place->format->line_at(task, place->split, place->batch->offsets[place->index]);
