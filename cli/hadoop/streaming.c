@@ -1,4 +1,5 @@
 /* streaming.c - `mrjob streaming`, in place of `hadoop jar hadoop-streaming.jar`. */
+#include "base/clock.h"
 #include "cli/chain.h"
 #include "cli/commands.h"
 #include "cli/hadoop/job_paths.h"
@@ -139,9 +140,10 @@ static int run_now(mr_task *task, chain *request)
                                    [JOB_INTERRUPTED] = INTERRUPTED};
     job_outcome outcome = chain_run(request);
     char *output = secrets_masked(request->output);
+    const int64_t now_ms = clock_ns(CLOCK_REALTIME) / 1000000;
     if (outcome == JOB_DONE && !request->options.quiet)
-        fprintf(stderr, "%s,000 INFO streaming.StreamJob: Output directory: %s\n",
-                as_date(time(NULL), "%F %T", false).text, output);
+        fprintf(stderr, "%s,%03d INFO streaming.StreamJob: Output directory: %s\n",
+                as_date(now_ms / 1000, "%F %T", false).text, (int)(now_ms % 1000), output);
     free(output);
     return statuses[outcome];
 }

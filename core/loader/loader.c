@@ -8,6 +8,7 @@
 #include "loader/copies.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -314,6 +315,9 @@ static const mr_plugin *load_by_name(mr_task *task, mr_plugin_kind kind, const c
 {
     const mr_plugin *plugin = mr_plugin_find(task, kind, wanted);
     if (!plugin) {
+        if (strcmp(wanted, "jar") == 0 || fnmatch("*.jar", wanted, 0) == 0)
+            mr_fail(task, "mrjob runs no Java; start a job in C with `mrjob new job NAME`, or run "
+                          "scripts with `mrjob streaming`");
         suggest_local_file(task, kind, wanted, ".c");
         suggest_local_file(task, kind, wanted, ".so");
         known_names known = {kind, mr_copy("", 0), {.wanted = wanted}};

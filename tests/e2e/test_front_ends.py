@@ -43,11 +43,20 @@ def test_front_ends_follow_the_default_file_system(mrjob):
     [
         ("hadoop jar mine.jar Main", "runs no Java"),
         ("hadoop fs -ls hdfs:///../d", "above the root"),
-        ("mapred queue -list", "stands in only for"),
+        ("mapred queue -list", "queue is not supported; mrjob stands in only for"),
     ],
 )
 def test_front_ends_refuse_the_rest(mrjob, line, expected):
     assert expected in front_end(mrjob, line, status=1)
+
+
+def test_help_lists_the_commands(mrjob):
+    assert "distcp" in front_end(mrjob, "hadoop --help")
+
+
+@pytest.mark.parametrize("line", ["mine.jar in out", "jar mine.jar Main in out"])
+def test_a_jar_is_refused_as_java(mrjob, line):
+    assert "runs no Java" in mrjob.fails(*line.split(), status=2)
 
 
 def test_a_path_with_one_slash_is_listed_as_it_was_typed(mrjob):
