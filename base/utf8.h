@@ -72,6 +72,16 @@ static inline bool utf8_is_valid(mr_value text)
     return utf8_valid_size(text.data, text.size) == text.size;
 }
 
+/* The size of the longest start of at most `limit` bytes that ends between characters. */
+static inline size_t utf8_cut_size(const char *data, size_t size, size_t limit)
+{
+    if (size <= limit)
+        return size;
+    while (limit && (data[limit] & 0xc0) == 0x80)
+        limit--;
+    return limit;
+}
+
 /* Writes a code point in up to four bytes, and returns where they end. */
 static inline char *utf8_put(char *to, uint32_t code)
 {

@@ -180,6 +180,12 @@ def test_inspect_shows_row_groups_and_columns(mrjob):
     assert 'min "a", max "z"' in facts["column tags.list.element"]
 
 
+def test_inspect_cuts_a_long_bound_between_characters(mrjob):
+    pq.write_table(pa.table({"s": ["a" + "é" * 30]}), mrjob.folder / "t.parquet")
+    facts = json.loads(mrjob("inspect", "--json", "t.parquet").stdout)
+    assert f'min "a{"é" * 19}"...' in facts["column s"]
+
+
 def test_plain_strings_that_look_like_lengths_and_plain_numbers_in_a_range(mrjob):
     rng = random.Random(3)
     odd = ["", "\0\0\0", "\2\0\0\0ab", "x" * 256, None]

@@ -1,5 +1,6 @@
 /* facts.c - what `mrjob inspect` shows of an ORC file. */
 #include "base/scoped.h"
+#include "base/utf8.h"
 #include "statistics.h"
 #include "stripe.h"
 
@@ -49,8 +50,7 @@ static void append_bound(mr_task *task, const char *label, mr_value bound, mr_bu
         return;
     bool cut = bound.tag == MR_TEXT && bound.size > MAX_BOUND_SIZE;
     if (cut)
-        for (bound.size = MAX_BOUND_SIZE; bound.size && (bound.data[bound.size] & 0xc0) == 0x80;)
-            bound.size--;
+        bound.size = (uint32_t)utf8_cut_size(bound.data, bound.size, MAX_BOUND_SIZE);
     mr_buffer_printf(out, ", %s ", label);
     mr_append_plain(task, bound, out);
     mr_buffer_printf(out, "%s", cut ? "..." : "");

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/scoped.h"
+#include "base/utf8.h"
 #include "common/json/json.h"
 #include "statistics.h"
 
@@ -72,9 +73,12 @@ static void append_bound(mr_task *task, const char *name, mr_value bound, mr_buf
     bool is_string = bound.tag == MR_TEXT || bound.tag == MR_BYTES;
     bool is_long = is_string && bound.size > MAX_SHOWN_BYTES;
     mr_buffer_printf(out, "%s", name);
+    if (is_long)
+        bound.size = bound.tag == MR_BYTES
+                         ? MAX_SHOWN_BYTES
+                         : (uint32_t)utf8_cut_size(bound.data, bound.size, MAX_SHOWN_BYTES);
     if (is_string)
-        json_append_value(
-            task, mr_slice(bound.tag, bound.data, size_min(bound.size, MAX_SHOWN_BYTES)), out);
+        json_append_value(task, bound, out);
     else
         mr_append_plain(task, bound, out);
     mr_buffer_printf(out, "%s", is_long ? "..." : "");

@@ -1,5 +1,6 @@
 /* bounds.c - the least and greatest values of a page. */
 #include "base/bounds.h"
+#include "base/utf8.h"
 #include "leaf.h"
 
 #include <math.h>
@@ -91,9 +92,7 @@ static inline void widen(const leaf *self, page_summary *summary, thrift_bytes v
  * an ASCII byte, to which 1 is added. */
 static void keep_strings(page_summary *summary, mr_arena *memory)
 {
-    size_t size = size_min(summary->min.size, MAX_BOUND_BYTES);
-    while (size && size < summary->min.size && (summary->min.data[size] & 0xc0) == 0x80)
-        size--;
+    size_t size = utf8_cut_size(summary->min.data, summary->min.size, MAX_BOUND_BYTES);
     summary->min = keep(memory, summary->min.data, size);
     size = summary->max.size > MAX_BOUND_BYTES ? MAX_BOUND_BYTES : 0;
     while (size && (unsigned char)summary->max.data[size - 1] >= 0x7f)
