@@ -178,6 +178,7 @@ def test_bad_output_is_refused(mrjob, options, expected):
 @pytest.mark.parametrize(
     ("options", "status", "expected"),
     [
+        (["-io", "jsonl", "-mapper", "cat"], 3, 'is "jsonl"; give text'),
         (["-mapper", "com.example.MyMapper"], 1, "com.example.MyMapper is a Java class"),
         (["-partitioner", "com.example.Mine"], 1, "com.example.Mine is a Java class"),
         (["-inputformat", "org.apache.hadoop.hbase.Table"], 1, "is a Java class"),

@@ -23,6 +23,10 @@ framing framing_of(mr_task *task, const char *side, const char *direction)
     for (framing how = AS_TEXT; how <= AS_FIELDS; how++)
         if (strcasecmp(wanted, names[how]) == 0)
             return how;
+    mr_fail(task,
+            "stream.%s.%s, which -io sets, is \"%.40s\"; give text, keyonlytext, rawbytes, "
+            "typedbytes, json or fields",
+            side, direction, wanted);
     return AS_TEXT;
 }
 
