@@ -156,12 +156,12 @@ bool raw_block_decompress(mr_task *task, void *state, const char *data, size_t s
 {
     const chunk_format *format = ((const chunk_reader *)state)->format;
     size_t bound = size_min(format->plain_bound(data, size), MAX_RAW_SIZE);
-    size_t most = size_min(bound, limit);
+    size_t max_size = size_min(bound, limit);
     char *end = mr_buffer_reserve(out, 0);
-    size_t room = size_min(most, out->capacity - out->size);
+    size_t room = size_min(max_size, out->capacity - out->size);
     int64_t plain = size && size <= MAX_RAW_SIZE ? format->unpack(data, size, end, room) : -1;
-    if (plain < 0 && room < most && size <= MAX_RAW_SIZE)
-        plain = format->unpack(data, size, mr_buffer_reserve(out, most), most);
+    if (plain < 0 && room < max_size && size <= MAX_RAW_SIZE)
+        plain = format->unpack(data, size, mr_buffer_reserve(out, max_size), max_size);
     if (plain < 0)
         return fail_damaged(task, format->name,
                             bound > limit ? "a block does not decode, or expands beyond the limit"

@@ -9,7 +9,7 @@
 
 #include <mr.h>
 
-enum { FIRST_GREGORIAN_DAY = -141427, SECONDS_IN_DAY = 86400 };
+enum { FIRST_GREGORIAN_DAY = -141427, JULIAN_DAY_OF_1970 = 2440588, SECONDS_IN_DAY = 86400 };
 
 static inline int64_t floor_divide(int64_t number, int64_t divisor)
 {

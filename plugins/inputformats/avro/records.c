@@ -138,12 +138,12 @@ static bool copy_if_good(mr_task *task, avro_records *self, size_t *count)
     return ok || mr_bad_record(task, self->split, self->block, record, "an Avro record");
 }
 
-static bool copy_records(mr_task *task, avro_records *self, size_t most, size_t *count)
+static bool copy_records(mr_task *task, avro_records *self, size_t max_count, size_t *count)
 {
     mr_buffer *out = &self->copies;
     out->size = 0;
     mr_buffer_reserve(out, 0);
-    while (self->left && *count < most && out->size < AVRO_BATCH_BYTES) {
+    while (self->left && *count < max_count && out->size < AVRO_BATCH_BYTES) {
         self->in.empties = 0;
         self->left--;
         if (self->skips ? !copy_if_good(task, self, count)
@@ -157,16 +157,16 @@ static bool copy_records(mr_task *task, avro_records *self, size_t most, size_t 
 
 avro_cursor *avro_records_next(mr_task *task, avro_records *self, size_t *count)
 {
-    size_t most = *count;
+    size_t max_count = *count;
     for (*count = 0; !*count;) {
         if (self->left && !self->plan && !self->skips) {
-            *count = (size_t)size_min(self->left, most);
+            *count = (size_t)size_min(self->left, max_count);
             return &self->in;
         }
         if (!self->left && (self->next_block - AVRO_SYNC_SIZE >= self->end ||
                             self->next_block == mr_file_size(self->window.file)))
             break;
-        if (self->left ? !copy_records(task, self, most, count) : !load_block(task, self))
+        if (self->left ? !copy_records(task, self, max_count, count) : !load_block(task, self))
             return NULL;
         mr_progress(task);
     }

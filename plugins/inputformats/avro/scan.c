@@ -169,7 +169,7 @@ bool avro_scan_column(mr_task *task, void *state, size_t index, mr_selection row
     mr_value *values = self->columns[index].values;
     vector->values = values;
     for (size_t i = 0; self->columns[index].kind == AVRO_UNION && i < rows.count; i++) {
-        mr_value *cell = &values[rows.rows ? rows.rows[i] : i];
+        mr_value *cell = &values[mr_selected(rows, i)];
         if (!mr_is_null(*cell) && !convert_cell(task, self, index, cell)) {
             mr_fail_context(task, "column \"%.100s\"", self->table->names[index]);
             return avro_records_fail(task, &self->records);

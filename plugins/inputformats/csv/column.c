@@ -239,7 +239,7 @@ MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch
                 break;
             next_run = i + ROWS_BETWEEN_RUNS;
         }
-        size_t row = rows.rows ? rows.rows[i] : i;
+        size_t row = mr_selected(rows, i);
         mr_value raw = raw_cell(text, marks + batch->first_marks[row], 0);
         if (MR_LIKELY(parse_cell(id, bounds, &form, is_ascii, raw, &values[row])))
             continue;

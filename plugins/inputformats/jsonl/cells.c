@@ -232,7 +232,7 @@ MR_INLINE const char *cast_each(json_caster *self, const mr_schema *schema, mr_s
                                 size_t *failed)
 {
     for (size_t i = 0; i < rows.count; i++) {
-        const size_t row = rows.rows ? rows.rows[i] : i;
+        const size_t row = mr_selected(rows, i);
         if (MR_LIKELY(cast_quickly(schema, id, items[row], &values[row])))
             continue;
         const char *problem = json_cast(self, schema, items[row], &values[row]);

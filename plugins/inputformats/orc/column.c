@@ -23,11 +23,11 @@ static bool has_lengths(const orc_column *column)
 static void use_stream(orc_column *column, int slot, orc_stream_kind kind, run_encoding encoding,
                        bool is_signed)
 {
-    orc_extent place = column->stripe->columns[column->number].streams[kind];
+    orc_extent extent = column->stripe->columns[column->number].streams[kind];
     /* Errors about a missing stream point at its stripe. */
-    place.offset = place.size ? place.offset : column->stripe->entry->offset;
-    runs_start(&column->streams[slot], column->stripe->file, place, encoding, is_signed);
-    column->used[slot] = slot != PRESENT || place.size;
+    extent.offset = extent.size ? extent.offset : column->stripe->entry->offset;
+    runs_start(&column->streams[slot], column->stripe->file, extent, encoding, is_signed);
+    column->used[slot] = slot != PRESENT || extent.size;
 }
 
 static bool find_zone(orc_column *column)

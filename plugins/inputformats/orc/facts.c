@@ -68,7 +68,7 @@ static bool add_column_fact(orc_file *file, size_t column, const uint64_t *sizes
     mr_buffer_printf(&text, "%" PRIu64 " bytes", size);
     if (number < file->footer->n_statistics) {
         const OrcStatistics *stored =
-            orc_unpack(file, file->footer_place.offset, file->footer->statistics[number],
+            orc_unpack(file, file->footer_extent.offset, file->footer->statistics[number],
                        &orc_statistics__descriptor, &file->memory);
         if (!stored)
             return false;

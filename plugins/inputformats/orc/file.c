@@ -56,21 +56,21 @@ void *orc_unpack(const orc_file *file, uint64_t offset, ProtobufCBinaryData byte
     return message;
 }
 
-void *orc_read_message(orc_file *file, orc_extent place, const ProtobufCMessageDescriptor *type,
+void *orc_read_message(orc_file *file, orc_extent extent, const ProtobufCMessageDescriptor *type,
                        mr_arena *memory)
 {
     SCOPED(stream_free) orc_stream in = {0};
-    stream_start(&in, file, place);
+    stream_start(&in, file, extent);
     while (in.next < in.end) {
         if (!stream_append_chunk(&in))
             return NULL;
         if (in.bytes.size > MAX_MESSAGE_SIZE) {
-            orc_damaged(file, place.offset, "its metadata is larger than the limit of 128 MB");
+            orc_damaged(file, extent.offset, "its metadata is larger than the limit of 128 MB");
             return NULL;
         }
     }
     ProtobufCBinaryData bytes = {in.bytes.size, (uint8_t *)in.bytes.data};
-    return orc_unpack(file, place.offset, bytes, type, memory);
+    return orc_unpack(file, extent.offset, bytes, type, memory);
 }
 
 static bool fail_not_orc(orc_file *file, range_window *window, uint64_t size)
@@ -98,7 +98,7 @@ static bool check_postscript(orc_file *file, OrcPostScript *script, uint64_t off
     if (script->footer_size > offset || script->metadata_size > offset - script->footer_size)
         return orc_damaged(file, offset, "its footer is larger than the file");
     file->postscript = script;
-    file->footer_place = (orc_extent){offset - script->footer_size, script->footer_size};
+    file->footer_extent = (orc_extent){offset - script->footer_size, script->footer_size};
     return block_codec_open(file->task, orc_codecs[script->codec].format, &file->codec);
 }
 
@@ -131,7 +131,7 @@ static bool read_postscript(orc_file *file, range_window *window, uint64_t file_
 static bool check_stripes(const orc_file *file)
 {
     const OrcFooter *footer = file->footer;
-    uint64_t limit = file->footer_place.offset;
+    uint64_t limit = file->footer_extent.offset;
     uint64_t end = 0;
     uint64_t rows = 0;
     for (size_t i = 0; i < footer->n_stripes; i++) {
@@ -158,7 +158,7 @@ bool orc_file_open(mr_task *task, const mr_split *split, size_t memory, orc_file
     mr_buffer_free(&window.bytes);
     if (ok)
         file->footer =
-            orc_read_message(file, file->footer_place, &orc_footer__descriptor, &file->memory);
+            orc_read_message(file, file->footer_extent, &orc_footer__descriptor, &file->memory);
     const OrcFooter *footer = file->footer;
     if (!footer)
         return false;

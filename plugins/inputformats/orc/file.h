@@ -26,7 +26,7 @@ typedef struct orc_file {
     mr_arena memory; /* for all that follows */
     const OrcPostScript *postscript;
     const OrcFooter *footer;
-    orc_extent footer_place;
+    orc_extent footer_extent;
     orc_type *types;
     /* The table's columns. A root that is not a struct is the only one. */
     const mr_schema *table;
@@ -45,7 +45,7 @@ void orc_file_close(orc_file *file);
 __attribute__((cold)) bool orc_damaged(const orc_file *file, uint64_t offset, const char *cause);
 
 /* These give a message in `memory`, or NULL with the task failed. */
-void *orc_read_message(orc_file *file, orc_extent place, const ProtobufCMessageDescriptor *type,
+void *orc_read_message(orc_file *file, orc_extent extent, const ProtobufCMessageDescriptor *type,
                        mr_arena *memory);
 /* `offset` is where the bytes came from. */
 void *orc_unpack(const orc_file *file, uint64_t offset, ProtobufCBinaryData bytes,

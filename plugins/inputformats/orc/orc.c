@@ -1,6 +1,7 @@
 /* orc.c - the ORC input format: moves through the chosen row groups in batches. */
 #include "base/bounds.h"
 #include "base/scoped.h"
+#include "common/files/format_settings.h"
 #include "scanner.h"
 #include "statistics.h"
 
@@ -24,7 +25,7 @@ static bool move_field(scanner *self, field *which, uint64_t row)
     return !mr_failed(self->file.task) && column_skip(which->column, count);
 }
 
-static bool name_column(const scanner *self, const field *which)
+static bool fail_in_column(const scanner *self, const field *which)
 {
     return mr_fail_context(self->file.task, "column %s",
                            self->file.table->names[which - self->fields]);
@@ -79,7 +80,7 @@ static bool next_rows(mr_task *task, void *state, mr_rows *rows)
     self->count = size_min(self->end_row - self->row, rows->capacity);
     for (field *at = self->fields; at < self->fields + self->file.table->count; at++)
         if (at->wanted && varies_in_size(self, at) && !fit_batch(self, at))
-            return name_column(self, at);
+            return fail_in_column(self, at);
     rows->count = self->count;
     rows->offsets[0] = self->rows_before + self->row;
     rows->counts_up = true;
@@ -115,12 +116,12 @@ static bool read_column(mr_task *task, void *state, size_t column, mr_selection 
     size_t count = rows.rows ? rows.rows[rows.count - 1] + 1U - first : rows.count;
     if (!move_field(self, which, self->row + first) ||
         (!which->wanted && !check_unexpected(self, which, count)))
-        return name_column(self, which);
+        return fail_in_column(self, which);
     size_t code_count = source->has_dictionary ? self->count : 0;
     uint32_t *codes = (uint32_t *)mr_arena_take(&self->batch_memory, code_count * sizeof *codes);
     if (!column_read(source, count, &self->batch_memory, values + first,
                      code_count ? codes + first : NULL))
-        return name_column(self, which);
+        return fail_in_column(self, which);
     which->read_row = which->row += count;
     if (source->has_dictionary)
         *vector = (mr_vector){values, codes, source->dictionary, source->dictionary_size + 1,
@@ -150,10 +151,11 @@ static void plan_fields(scanner *self, const mr_scan *scan, const mr_schema *col
     size_t wanted = 1;
     for (size_t i = 0; i < columns->count; i++) {
         field *added = &self->fields[i];
-        int place = mr_schema_find(file->task, scan->table, columns->names[i]);
+        int in_table = mr_schema_find(file->task, scan->table, columns->names[i]);
         added->column = &self->columns[file->columns[i]];
         added->filter = mr_scan_filter(file->task, scan, columns->names[i], columns->children[i]);
-        added->wanted = added->filter || (place >= 0 && (!scan->wanted || scan->wanted[place]));
+        added->wanted =
+            added->filter || (in_table >= 0 && (!scan->wanted || scan->wanted[in_table]));
         wanted += added->wanted;
         self->has_filters |= added->filter != NULL;
     }
@@ -177,8 +179,7 @@ static void *open_scan(mr_task *task, const mr_split *split, const mr_scan *scan
     scanner *self = mr_alloc(sizeof *self);
     self->split = split;
     *columns = open_table(task, split, scan->memory / 2, &self->file);
-    const char *positional = mr_split_property(task, split, POSITIONAL_PROPERTY);
-    bool by_position = positional && mr_names_match(mr_string(positional), mr_string("true"));
+    bool by_position = format_flag(task, split, POSITIONAL_PROPERTY, false);
     if (*columns && self->file.footer &&
         (*columns = orc_name_columns(&self->file, scan->table, by_position)))
         plan_fields(self, scan, *columns);

@@ -42,16 +42,16 @@ static bool stripe_may_pass(scanner *self, size_t number)
 {
     orc_file *file = &self->file;
     uint64_t size = file->postscript->metadata_size;
-    orc_extent place = {file->footer_place.offset - size, size};
+    orc_extent extent = {file->footer_extent.offset - size, size};
     if (!self->has_filters || file->footer->n_stripes == 1)
         return true;
     if (!self->stripe_statistics)
         self->stripe_statistics =
-            orc_read_message(file, place, &orc_list__descriptor, &file->memory);
+            orc_read_message(file, extent, &orc_list__descriptor, &file->memory);
     if (!self->stripe_statistics || self->stripe_statistics->n_items != file->footer->n_stripes)
         return true;
     mr_arena_clear(&self->batch_memory);
-    const OrcList *all = orc_unpack(file, place.offset, self->stripe_statistics->items[number],
+    const OrcList *all = orc_unpack(file, extent.offset, self->stripe_statistics->items[number],
                                     &orc_list__descriptor, &self->batch_memory);
     return !all || merged_may_pass(self, all->items, all->n_items);
 }
@@ -144,11 +144,11 @@ static void expect_data(scanner *self)
 /* The format lets a whole row be null, and its columns then have no value for it. */
 static bool check_no_null_rows(scanner *self)
 {
-    orc_extent place = self->stripe.columns->streams[STREAM_PRESENT];
-    if (self->file.types->kind != ORC_STRUCT || !place.size)
+    orc_extent extent = self->stripe.columns->streams[STREAM_PRESENT];
+    if (self->file.types->kind != ORC_STRUCT || !extent.size)
         return true;
     SCOPED(runs_free) orc_runs flags = {0};
-    runs_start(&flags, &self->file, place, RUNS_BITS, false);
+    runs_start(&flags, &self->file, extent, RUNS_BITS, false);
     for (uint64_t left = self->stripe.entry->rows, step, present; left; left -= step) {
         step = size_min(left, MR_MAX_BATCH_ROWS);
         if (!runs_sum(&flags, step, &present))

@@ -6,10 +6,10 @@
 /* The most that one run gives is 130 bytes of bits. */
 enum { MIN_REPEAT = 3, RUN_ROOM = 130 * 8, MAX_PATCHES = 32 };
 
-void runs_start(orc_runs *runs, orc_file *file, orc_extent place, run_encoding encoding,
+void runs_start(orc_runs *runs, orc_file *file, orc_extent extent, run_encoding encoding,
                 bool is_signed)
 {
-    stream_start(&runs->in, file, place);
+    stream_start(&runs->in, file, extent);
     runs->encoding = encoding;
     runs->is_signed = is_signed;
     runs->first = runs->end = runs->skipped = 0;

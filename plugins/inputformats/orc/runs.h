@@ -19,7 +19,7 @@ typedef struct orc_runs {
     uint64_t skipped; /* numbers still to be passed over */
 } orc_runs;
 
-void runs_start(orc_runs *runs, orc_file *file, orc_extent place, run_encoding encoding,
+void runs_start(orc_runs *runs, orc_file *file, orc_extent extent, run_encoding encoding,
                 bool is_signed);
 void runs_free(orc_runs *runs);
 

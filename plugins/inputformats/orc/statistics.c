@@ -136,7 +136,7 @@ bool statistics_may_pass(const orc_file *file, const orc_type *type, ProtobufCBi
                          bool merged, const mr_filter *filter, mr_arena *memory)
 {
     const OrcStatistics *stored =
-        orc_unpack(file, file->footer_place.offset, bytes, &orc_statistics__descriptor, memory);
+        orc_unpack(file, file->footer_extent.offset, bytes, &orc_statistics__descriptor, memory);
     if (!stored)
         return true;
     /* Old writers, and Trino, do not say whether there are nulls. */

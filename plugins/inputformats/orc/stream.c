@@ -7,13 +7,13 @@
 /* How much of a file without a codec is taken as one chunk. */
 enum { PLAIN_CHUNK_SIZE = 64 << 10 };
 
-void stream_start(orc_stream *in, orc_file *file, orc_extent place)
+void stream_start(orc_stream *in, orc_file *file, orc_extent extent)
 {
     *in = (orc_stream){.file = file,
                        .at = "",
-                       .start = place.offset,
-                       .end = place.offset + place.size,
-                       .next = place.offset,
+                       .start = extent.offset,
+                       .end = extent.offset + extent.size,
+                       .next = extent.offset,
                        .bytes = {in->bytes.data, 0, in->bytes.capacity},
                        .window = in->window};
 }

@@ -20,7 +20,7 @@ typedef struct orc_stream {
     range_window window;
 } orc_stream;
 
-void stream_start(orc_stream *in, orc_file *file, orc_extent place);
+void stream_start(orc_stream *in, orc_file *file, orc_extent extent);
 void stream_free(orc_stream *in);
 /* Moves to a row group, given its chunk's offset and, with a codec, the offset within the chunk. */
 void stream_seek(orc_stream *in, const uint64_t *position);

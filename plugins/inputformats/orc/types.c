@@ -21,7 +21,7 @@ static const char *numbered_name(orc_file *file, const char *prefix, size_t numb
 
 static const mr_schema *fail_type(const orc_file *file, const char *cause)
 {
-    orc_damaged(file, file->footer_place.offset, cause);
+    orc_damaged(file, file->footer_extent.offset, cause);
     return NULL;
 }
 

@@ -1,15 +1,15 @@
 #include "convert.h"
 
-#include "base/hex.h"
 #include "base/varint.h"
 #include "common/time/hybrid_calendar.h"
 
 #include <math.h>
 #ifdef __x86_64__
 #include "base/byte_masks.h"
+#include "common/text/uuid.h"
 #endif
 
-enum { JULIAN_DAY_OF_1970 = 2440588, BILLION = 1000000000, UUID_TEXT_SIZE = 36 };
+enum { BILLION = 1000000000 };
 
 static const int64_t START_OF_1900 = -2208988800;
 const char unknown_calendar[] =
@@ -132,12 +132,12 @@ MR_INLINE const char *convert_decimals(const leaf_type *type, const char *stored
     int precision = type->schema->precision;
     int scale = type->schema->scale;
     size_t width = type->width;
-    mr_uint128 most = (mr_uint128)mr_power_of_ten(precision) - 1;
+    mr_uint128 max_digits = (mr_uint128)mr_power_of_ten(precision) - 1;
     for (size_t i = 0; i < count; i++) {
         mr_int128 digits = 0;
         bool loaded = stored ? load_big_endian(stored + i * width, width, &digits)
                              : load_big_endian(out[i].data, out[i].size, &digits);
-        if (MR_UNLIKELY(!loaded || (mr_uint128)digits + most > 2 * most))
+        if (MR_UNLIKELY(!loaded || (mr_uint128)digits + max_digits > 2 * max_digits))
             return out_of_range;
         out[i] = mr_decimal_value(digits, precision, scale, memory);
     }
@@ -223,18 +223,6 @@ static const char *convert_times_of_day(const leaf_type *type, const char *store
     return NULL;
 }
 
-static mr_value from_uuid(const char *stored, mr_arena *memory)
-{
-    char *text = mr_arena_take(memory, UUID_TEXT_SIZE);
-    char *at = text;
-    for (int i = 0; i < 16; i++) {
-        if (i >= 4 && i <= 10 && i % 2 == 0)
-            *at++ = '-';
-        at = hex_put(at, (unsigned char)stored[i]);
-    }
-    return mr_text(text, UUID_TEXT_SIZE);
-}
-
 static mr_value from_interval(const mr_schema *schema, const char *stored, mr_arena *memory)
 {
     mr_value parts[] = {mr_long(load_32(stored)), mr_long(load_32(stored + 4)),
@@ -253,7 +241,7 @@ static mr_value convert_one(const leaf_type *type, const char *stored, mr_arena 
     case AS_INT96:
         return from_int96(stored);
     case AS_UUID:
-        return from_uuid(stored, memory);
+        return uuid_text(stored, mr_arena_take(memory, UUID_TEXT_SIZE));
     case AS_INTERVAL:
         return from_interval(type->schema, stored, memory);
     default:

@@ -111,9 +111,9 @@ bool parquet_read_header(parquet_file *file, const thrift_struct *table, range_w
                          uint64_t *offset, uint64_t end, uint64_t likely_end, mr_arena *memory,
                          void *object)
 {
-    size_t most = *offset < end ? size_min(end - *offset, MAX_HEADER_SIZE) : 0;
-    size_t size = likely_end > *offset ? size_min(likely_end - *offset, most) : most;
-    for (size = size_min(size, USUAL_HEADER_SIZE);; size = size_min(size * 16, most)) {
+    size_t max_size = *offset < end ? size_min(end - *offset, MAX_HEADER_SIZE) : 0;
+    size_t size = likely_end > *offset ? size_min(likely_end - *offset, max_size) : max_size;
+    for (size = size_min(size, USUAL_HEADER_SIZE);; size = size_min(size * 16, max_size)) {
         const char *data = range_read(&file->ranges, window, *offset, size, likely_end);
         if (!data)
             return false;
@@ -122,7 +122,7 @@ bool parquet_read_header(parquet_file *file, const thrift_struct *table, range_w
             *offset += (uint64_t)(reader.at - data);
             return true;
         }
-        if (!reader.cut_short || size == most)
+        if (!reader.cut_short || size == max_size)
             return fail_at(file, *offset, "%s", reader.problem);
     }
 }

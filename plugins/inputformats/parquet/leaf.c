@@ -203,7 +203,7 @@ bool leaf_read(chunk_reader *self, int64_t base, mr_selection rows, leaf_output 
 {
     out->has_only_codes = out->has_codes = rows.count > 0;
     for (size_t done = 0; done < rows.count;) {
-        size_t first = selected_row(rows, done);
+        size_t first = mr_selected(rows, done);
         if (!seek_flat(self, base + (int64_t)first))
             return false;
         /* A writer may give up its dictionary at any page. */

@@ -36,9 +36,4 @@ bool leaf_read_entries(chunk_reader *self, int64_t row, size_t count, leaf_entri
 void leaf_entries_reserve(leaf_entries *entries, size_t extra);
 void leaf_entries_free(leaf_entries *entries);
 
-static inline size_t selected_row(mr_selection rows, size_t index)
-{
-    return rows.rows ? rows.rows[index] : index;
-}
-
 #endif

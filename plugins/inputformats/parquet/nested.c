@@ -152,8 +152,8 @@ bool nested_read(assembler *self, const schema_node *column, chunk_reader *const
 {
     out->has_codes = false;
     for (size_t done = 0, run; done < rows.count; done += run) {
-        size_t first = selected_row(rows, done);
-        for (run = 1; done + run < rows.count && selected_row(rows, done + run) == first + run;)
+        size_t first = mr_selected(rows, done);
+        for (run = 1; done + run < rows.count && mr_selected(rows, done + run) == first + run;)
             run++;
         if (!read_run(self, column, leaves, base + (int64_t)first, run, out->values + first, out))
             return false;

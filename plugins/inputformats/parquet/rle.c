@@ -11,9 +11,8 @@
 enum { MAX_VECTOR_WIDTH = 25 };
 
 /* Eight numbers take `width` bytes, so one shuffle and one shift suit every eight. */
-__attribute__((target("avx2"))) static bool unpack_avx2(const char *data, size_t bit,
-                                                        unsigned width, uint32_t *out, size_t count,
-                                                        uint32_t most)
+__attribute__((target("avx2"))) static bool
+unpack_avx2(const char *data, size_t bit, unsigned width, uint32_t *out, size_t count, uint32_t max)
 {
     data += bit / 8;
     int first = (int)(bit % 8);
@@ -29,7 +28,7 @@ __attribute__((target("avx2"))) static bool unpack_avx2(const char *data, size_t
     __m256i shifts = _mm256_and_si256(starts, _mm256_set1_epi32(7));
     __m256i mask = _mm256_set1_epi32((1 << width) - 1);
     __m256i numbers = _mm256_setzero_si256();
-    __m256i limit = _mm256_set1_epi32((int)most);
+    __m256i limit = _mm256_set1_epi32((int)max);
     __m256i greatest = limit;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i += 8, data += width) {
@@ -44,15 +43,15 @@ __attribute__((target("avx2"))) static bool unpack_avx2(const char *data, size_t
 }
 #endif
 
-/* Returns whether none is above `most`. */
-static bool unpack(const rle_reader *reader, uint32_t *out, size_t count, uint32_t most)
+/* Returns whether none is above `max`. */
+static bool unpack(const rle_reader *reader, uint32_t *out, size_t count, uint32_t max)
 {
     const char *data = reader->packed;
     unsigned width = reader->width;
     size_t bit = reader->bit;
 #ifdef __x86_64__
     if (count > 2 && width <= MAX_VECTOR_WIDTH && !reader->high_first && has_avx2())
-        return unpack_avx2(data, bit, width, out, count, most);
+        return unpack_avx2(data, bit, width, out, count, max);
 #endif
     const uint64_t mask = ((uint64_t)1 << width) - 1;
     const bool high_first = reader->high_first;
@@ -64,7 +63,7 @@ static bool unpack(const rle_reader *reader, uint32_t *out, size_t count, uint32
                                                : word >> bit % 8 & mask);
         greatest = out[i] > greatest ? out[i] : greatest;
     }
-    return greatest <= most;
+    return greatest <= max;
 }
 
 static void fill(uint32_t number, uint32_t *out, size_t count)
@@ -111,14 +110,14 @@ MR_INLINE bool next_run(rle_reader *reader)
 }
 
 /* Without `out`, it skips. */
-MR_INLINE bool advance(rle_reader *reader, uint32_t *out, size_t count, uint32_t most)
+MR_INLINE bool advance(rle_reader *reader, uint32_t *out, size_t count, uint32_t max)
 {
     for (size_t done = 0; done < count;) {
         if (!reader->left && !next_run(reader))
             return false;
         size_t step = size_min(count - done, reader->left);
         if (out && step &&
-            !(reader->packed ? unpack(reader, out + done, step, most) : reader->repeated <= most))
+            !(reader->packed ? unpack(reader, out + done, step, max) : reader->repeated <= max))
             return false;
         if (out && !reader->packed)
             fill(reader->repeated, out + done, step);

@@ -32,8 +32,8 @@ typedef struct scanner {
     int64_t *groups_read;
     int64_t *groups_skipped;
 
-    row_place start;
-    row_place end;
+    row_position start;
+    row_position end;
     uint64_t split_length;
     size_t next_group;
     uint64_t group_row; /* the number in the file of the current group's first row */
@@ -89,10 +89,10 @@ static void choose_columns(mr_task *task, scanner *self, const mr_scan *scan)
     free(is_tested);
 }
 
-static uint64_t row_number(const scanner *self, row_place place)
+static uint64_t row_number(const scanner *self, row_position position)
 {
-    uint64_t row = (uint64_t)place.row;
-    for (size_t i = 0; i < place.group; i++)
+    uint64_t row = (uint64_t)position.row;
+    for (size_t i = 0; i < position.group; i++)
         row += (uint64_t)self->context.file.metadata.row_groups.items[i].num_rows;
     return row;
 }
@@ -118,8 +118,8 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
     self->columns = mr_alloc((file->root.count + file->leaf_count + 1) * sizeof *self->columns);
     choose_columns(task, self, scan);
 
-    self->start = place_of_offset(file, split, split->start);
-    self->end = place_of_offset(file, split, split->start + split->length);
+    self->start = position_of_offset(file, split, split->start);
+    self->end = position_of_offset(file, split, split->start + split->length);
     self->split_length = split->length;
     self->next_group = self->start.group;
     self->split_row = row_number(self, self->start);
@@ -245,13 +245,13 @@ static bool start_group(scanner *self)
 
 /* Keeps a batch within its budget: by the footer's sizes, by what the last batch took, and by
  * ending with the page of a large column of strings. */
-static bool choose_batch_size(scanner *self, size_t most)
+static bool choose_batch_size(scanner *self, size_t max_rows)
 {
     size_t row_size = size_max(self->row_size, self->batch_copied / size_max(self->batch_size, 1));
     row_size = size_max(row_size, self->wanted.count * BYTES_PER_ENTRY);
     size_t size = size_clamp(self->batch_budget / (row_size + 1), 1, self->max_batch_size);
     self->max_batch_size = size_min(size * 4, MR_MAX_BATCH_ROWS);
-    size = size_min(size, most);
+    size = size_min(size, max_rows);
     for (size_t i = 0; i < self->large.count; i++) {
         chunk_reader *chunk = self->large.items[i];
         if (!leaf_find_page(chunk, self->batch_row))

@@ -37,13 +37,13 @@ static uint64_t weight_of(const parquet_row_group *group)
     return size_clamp((uint64_t)size, 1, (uint64_t)1 << 38);
 }
 
-row_place place_of_offset(const parquet_file *file, const mr_split *split, uint64_t offset)
+row_position position_of_offset(const parquet_file *file, const mr_split *split, uint64_t offset)
 {
     const parquet_row_group *groups = file->metadata.row_groups.items;
     size_t count = file->metadata.row_groups.count;
     uint64_t file_size = mr_file_size(split->file);
     if (offset >= file_size || !count)
-        return (row_place){count, 0};
+        return (row_position){count, 0};
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += weight_of(&groups[i]);
@@ -54,6 +54,6 @@ row_place place_of_offset(const parquet_file *file, const mr_split *split, uint6
     uint64_t weight = weight_of(&groups[group]);
     uint64_t target = split->detail_size == sizeof target ? load_64(split->detail) : 0;
     if ((mr_uint128)weight * file_size / total <= target / GROUPS_FOR_EVEN_SPLITS)
-        return (row_place){group + (rest > weight / 2), 0};
-    return (row_place){group, (int64_t)((mr_uint128)groups[group].num_rows * rest / weight)};
+        return (row_position){group + (rest > weight / 2), 0};
+    return (row_position){group, (int64_t)((mr_uint128)groups[group].num_rows * rest / weight)};
 }

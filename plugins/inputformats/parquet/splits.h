@@ -10,13 +10,13 @@
 #include "footer.h"
 
 /* A place between two rows. At the end of the file, `group` is the number of row groups. */
-typedef struct row_place {
+typedef struct row_position {
     size_t group;
     int64_t row;
-} row_place;
+} row_position;
 
 bool parquet_split(mr_task *task, const mr_split *whole, mr_splits *splits);
 /* The place that stands for the split's start or end. Neighbouring splits agree on it. */
-row_place place_of_offset(const parquet_file *file, const mr_split *split, uint64_t offset);
+row_position position_of_offset(const parquet_file *file, const mr_split *split, uint64_t offset);
 
 #endif

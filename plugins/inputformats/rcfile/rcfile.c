@@ -46,7 +46,7 @@ static bool read_values(mr_task *task, scanner *self, size_t column, mr_selectio
         return false;
     const mr_schema *schema = self->columns->children[column];
     for (size_t i = 0; i < rows.count; i++) {
-        size_t row = rows.rows ? rows.rows[i] : i;
+        size_t row = mr_selected(rows, i);
         const char *problem = self->is_bad[row] ? NULL : parse(task, self, schema, &values[row]);
         if (MR_LIKELY(!problem))
             continue;

@@ -20,9 +20,9 @@ typedef struct contents {
     size_t entries;
 } contents;
 
-static char *noted;
-static char *place; /* in the pool: the digest, a dash and our process id */
-static contents taken;
+static char *noted_path;
+static char *path_in_pool; /* its name is the digest, a dash and our process id */
+static contents taken_contents;
 
 /* Links are left out, since they lead into the attempt's own view of the launch folder. */
 /* NOLINTNEXTLINE(misc-no-recursion): to MAX_DEPTH */
@@ -62,10 +62,10 @@ bool spare_folder_take(mr_task *task, const char *pool, const char *path)
         SCOPED_FREE char *spare = mr_format("%s/%s", pool, names.list[i]);
         if (rename(spare, path) != 0)
             continue;
-        scan(AT_FDCWD, path, true, 0, &taken);
-        if (taken.digest == strtoull(names.list[i], NULL, 16))
+        scan(AT_FDCWD, path, true, 0, &taken_contents);
+        if (taken_contents.digest == strtoull(names.list[i], NULL, 16))
             return true;
-        taken = (contents){0};
+        taken_contents = (contents){0};
         mr_path_remove(task, path);
     }
     return false;
@@ -73,21 +73,21 @@ bool spare_folder_take(mr_task *task, const char *pool, const char *path)
 
 void spare_folder_note(const char *pool, const char *path)
 {
-    contents found = taken;
+    contents found = taken_contents;
     if (!found.entries)
         scan(AT_FDCWD, path, false, 0, &found);
     if (found.entries < MIN_ENTRIES)
         return;
     mkdir(pool, S_IRWXU);
-    noted = mr_format("%s", path);
-    place = mr_format("%s/%016" PRIx64 "-%d", pool, found.digest, (int)getpid());
+    noted_path = mr_format("%s", path);
+    path_in_pool = mr_format("%s/%016" PRIx64 "-%d", pool, found.digest, (int)getpid());
 }
 
 void spare_folder_give(void)
 {
-    if (noted)
-        (void)rename(noted, place);
-    free(noted);
-    free(place);
-    noted = place = NULL;
+    if (noted_path)
+        (void)rename(noted_path, path_in_pool);
+    free(noted_path);
+    free(path_in_pool);
+    noted_path = path_in_pool = NULL;
 }

@@ -131,14 +131,14 @@ static bool write_chunk(parquet_output *self, const leaf *column, parquet_row_gr
 bool write_row_group(parquet_output *self)
 {
     parquet_row_group group = {.num_rows = self->group_rows, .total_compressed_size = SET(0)};
-    const size_t place = self->groups.size;
+    const size_t group_at = self->groups.size;
     mr_buffer_append(&self->groups, &group, sizeof group);
     for (size_t i = 0; i < leaf_count(self); i++) {
         if (!write_chunk(self, &leaves_of(self)[i], &group))
             return false;
         leaf_clear(&leaves_of(self)[i]);
     }
-    memcpy(self->groups.data + place, &group, sizeof group);
+    memcpy(self->groups.data + group_at, &group, sizeof group);
     spool_clear(&self->pages);
     mr_arena_clear(&self->group_memory);
     self->group_rows = 0;

@@ -11,7 +11,7 @@ static size_t count_of(const number_dictionary *self)
     return self->numbers.size / 8;
 }
 
-static inline size_t place_of(const number_dictionary *self, int64_t number)
+static inline size_t first_slot_of(const number_dictionary *self, int64_t number)
 {
     return (uint64_t)number * golden_ratio >> (64 - self->bits);
 }
@@ -19,7 +19,7 @@ static inline size_t place_of(const number_dictionary *self, int64_t number)
 static inline uint32_t *find_slot(const number_dictionary *self, int64_t number)
 {
     const int64_t *numbers = (const int64_t *)(void *)self->numbers.data;
-    size_t at = place_of(self, number);
+    size_t at = first_slot_of(self, number);
     while (self->slots[at] && numbers[self->slots[at] - 1] != number)
         at = (at + 1) & (((size_t)1 << self->bits) - 1);
     return &self->slots[at];
@@ -144,8 +144,8 @@ static void code_numbers(number_dictionary *self, const int64_t *numbers, size_t
     for (size_t i = 0; i < count; i++) {
         memcpy(codes + 4 * i, &(uint32_t){code_of(self, numbers[i])}, 4);
         if (i + 2 * (size_t)AHEAD < count) {
-            __builtin_prefetch(&self->slots[place_of(self, numbers[i + 2 * (size_t)AHEAD])]);
-            const size_t code = self->slots[place_of(self, numbers[i + AHEAD])];
+            __builtin_prefetch(&self->slots[first_slot_of(self, numbers[i + 2 * (size_t)AHEAD])]);
+            const size_t code = self->slots[first_slot_of(self, numbers[i + AHEAD])];
             __builtin_prefetch(self->numbers.data + 8 * code - 4 * (size_t)(code != 0));
         }
     }

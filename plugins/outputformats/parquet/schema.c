@@ -3,10 +3,10 @@
 
 enum { MICROSECONDS = 1000000 };
 
-typedef struct place {
+typedef struct field_path {
     thrift_bytes path[2 * MR_MAX_NESTING + 2];
     size_t length;
-} place;
+} field_path;
 
 static parquet_type set_time_type(parquet_output *self, const mr_schema *schema,
                                   parquet_schema_element *element)
@@ -76,7 +76,7 @@ static parquet_type set_type(parquet_output *self, const mr_schema *schema,
     return plain[schema->id];
 }
 
-static parquet_schema_element named(place *at, const char *name, parquet_repetition repetition)
+static parquet_schema_element named(field_path *at, const char *name, parquet_repetition repetition)
 {
     at->path[at->length++] = (thrift_bytes){name, strlen(name)};
     return (parquet_schema_element){.name = at->path[at->length - 1],
@@ -84,8 +84,8 @@ static parquet_schema_element named(place *at, const char *name, parquet_repetit
 }
 
 /* `column` has the levels of the field's parent. */
-static bool add_field(parquet_output *self, place *at, const char *name, const mr_schema *schema,
-                      leaf column, bool is_key)
+static bool add_field(parquet_output *self, field_path *at, const char *name,
+                      const mr_schema *schema, leaf column, bool is_key)
 {
     size_t length = at->length;
     parquet_schema_element element = named(at, name, is_key ? PARQUET_REQUIRED : PARQUET_OPTIONAL);
@@ -133,7 +133,7 @@ bool describe_table(parquet_output *self, const mr_schema *table)
 {
     const parquet_schema_element root = {.name = {"table", 5}, .num_children = SET(table->count)};
     mr_buffer_append(&self->elements, &root, sizeof root);
-    place at = {0};
+    field_path at = {0};
     for (size_t i = 0; i < table->count; i++)
         if (!add_field(self, &at, table->names[i], table->children[i], (leaf){0}, false))
             return false;

@@ -4,7 +4,7 @@
 #include "common/time/hybrid_calendar.h"
 #include "leaf.h"
 
-enum { NANOSECONDS = 1000000000, SECONDS_A_DAY = 86400, JULIAN_DAY_OF_1970 = 2440588 };
+enum { NANOSECONDS = 1000000000 };
 
 static bool fail_time(mr_task *task, mr_value time)
 {
@@ -23,8 +23,8 @@ static bool add_int96(mr_task *task, leaf *to, mr_value time)
             return mr_fail(task, "Hive's Parquet cannot hold a time from 5 to 14 October 1582");
         time.integer = hybrid;
     }
-    int64_t day = time.integer / SECONDS_A_DAY - (time.integer % SECONDS_A_DAY < 0);
-    int64_t of_day = (time.integer - day * SECONDS_A_DAY) * NANOSECONDS + time.size;
+    int64_t day = time.integer / SECONDS_IN_DAY - (time.integer % SECONDS_IN_DAY < 0);
+    int64_t of_day = (time.integer - day * SECONDS_IN_DAY) * NANOSECONDS + time.size;
     day += JULIAN_DAY_OF_1970;
     mr_buffer_append(&to->bytes, &of_day, 8);
     mr_buffer_append(&to->bytes, &day, 4);

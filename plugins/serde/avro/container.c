@@ -1,5 +1,6 @@
 /* container.c - block headers, codec names, and the schemas that settings ask for. */
 #include "container.h"
+#include "common/files/format_settings.h"
 
 #include <inttypes.h>
 
@@ -74,8 +75,7 @@ const mr_type *avro_type_from_owned_text(mr_task *task, char *text)
 
 static const mr_type *type_from(mr_task *task, const mr_split *split, const char *property)
 {
-    const char *schema =
-        split ? mr_split_property(task, split, property) : mr_property(task, property, NULL);
+    const char *schema = format_setting(task, split, property);
     const mr_type *type = schema ? avro_type_named(task, schema) : NULL;
     if (schema && !type)
         mr_fail_context(task, "%s", property);

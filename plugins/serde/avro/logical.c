@@ -1,11 +1,10 @@
 /* logical.c - Avro's logical types, to and from the values of a table. */
+#include "common/text/uuid.h"
 #include "value.h"
-
-#include "base/hex.h"
 
 #include <stdio.h>
 
-enum { SECONDS_IN_DAY = 86400, BILLION = 1000000000, UUID_SIZE = 16, UUID_TEXT_SIZE = 36 };
+enum { SECONDS_IN_DAY = 86400, BILLION = 1000000000 };
 
 static const struct {
     const char *name;
@@ -92,22 +91,6 @@ static mr_value time_text(avro_cursor *in, mr_value time, char *text)
     return mr_text(text, size);
 }
 
-static bool is_uuid_dash(size_t place)
-{
-    return place == 8 || place == 13 || place == 18 || place == 23;
-}
-
-static mr_value uuid_text(mr_value bytes, char *text)
-{
-    char *to = text;
-    for (size_t i = 0; i < bytes.size; i++) {
-        if (is_uuid_dash((size_t)(to - text)))
-            *to++ = '-';
-        to = hex_put(to, (unsigned char)bytes.data[i]);
-    }
-    return mr_text(text, (size_t)(to - text));
-}
-
 mr_value avro_read_logical(avro_cursor *in, const avro_node *node, char text[AVRO_TEXT_SIZE])
 {
     mr_value raw = avro_read_plain(in, node->kind, node);
@@ -124,7 +107,7 @@ mr_value avro_read_logical(avro_cursor *in, const avro_node *node, char text[AVR
     case AVRO_TIME:
         return time_text(in, timestamp_of(raw.integer, node), text);
     case AVRO_UUID:
-        return uuid_text(raw, text);
+        return in->problem ? mr_null() : uuid_text(raw.data, text);
     case AVRO_DURATION:
         return in->problem ? mr_null() : mr_slice(node->type->tag, raw.data, raw.size);
     default:
@@ -156,22 +139,4 @@ bool avro_parse_time_of_day(mr_value text, mr_value *time)
     int size = snprintf(whole, sizeof whole, FIRST_DAY "%.*s", (int)text.size, text.data);
     return (size_t)size < sizeof whole && mr_parse_timestamp(mr_text(whole, (size_t)size), time) &&
            time->tag == MR_TAG_TIMESTAMP;
-}
-
-bool avro_write_uuid(mr_value text, mr_buffer *out)
-{
-    if (text.size != UUID_TEXT_SIZE)
-        return false;
-    char *to = mr_buffer_reserve(out, UUID_SIZE);
-    for (size_t at = 0; at < UUID_TEXT_SIZE; at += 2) {
-        if (is_uuid_dash(at) && text.data[at++] != '-')
-            return false;
-        int high = hex_digit(text.data[at]);
-        int low = hex_digit(text.data[at + 1]);
-        if (high < 0 || low < 0)
-            return false;
-        *to++ = (char)(high << 4 | low);
-    }
-    out->size += UUID_SIZE;
-    return true;
 }

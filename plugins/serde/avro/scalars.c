@@ -1,6 +1,7 @@
 /* scalars.c - writes one scalar. The engine casts it to the node's type in a table. */
 #include "base/scoped.h"
 #include "base/utf8.h"
+#include "common/text/uuid.h"
 #include "value.h"
 
 static const char other_value[] = "does not fit";
@@ -71,7 +72,7 @@ static const char *put_logical(const avro_node *node, mr_value value, mr_buffer 
     case AVRO_DECIMAL:
         return avro_write_decimal(node, mr_decimal_digits(value), out) ? NULL : other_value;
     case AVRO_UUID:
-        return avro_write_uuid(value, out) ? NULL : other_value;
+        return uuid_parse(value, out) ? NULL : other_value;
     default:
         return avro_write_decimal_text(node, value, out) ? NULL : other_value;
     }

@@ -54,7 +54,6 @@ mr_value avro_read_logical(avro_cursor *in, const avro_node *node, char text[AVR
 /* Appends a timestamp, instant or time of day. Returns NULL, or why the node cannot hold it. */
 const char *avro_write_time(const avro_node *node, mr_value time, mr_buffer *out);
 bool avro_parse_time_of_day(mr_value text, mr_value *time);
-bool avro_write_uuid(mr_value text, mr_buffer *out);
 
 /* decimal.c */
 

@@ -13,8 +13,8 @@ static bool enum_bits(mr_task *task, const pb_field *field, const mr_type *sourc
                       uint64_t *bits)
 {
     const pb_enum *symbols = field->symbols;
-    int place = value.tag == MR_TEXT ? string_map_find_number(&symbols->by_name, value) : -1;
-    mr_value number = place < 0 ? value : mr_int(symbols->symbols[place].number);
+    int index = value.tag == MR_TEXT ? string_map_find_number(&symbols->by_name, value) : -1;
+    mr_value number = index < 0 ? value : mr_int(symbols->symbols[index].number);
     if (mr_is_null(value)
             ? !symbols->is_null
             : part_cast(task, mr_schema_simple(task, MR_SCHEMA_INT), source, &number) != NULL)

@@ -149,7 +149,7 @@ static bool unpack(mr_task *task, const mr_type *type, mr_value whole, void *obj
     return true;
 }
 
-/* JSON's names are strings, so any other key becomes the string of its plain text. */
+/* For a decimal or a time, of which JSON quotes only the time. */
 static bool scalar_to_json(mr_task *task, mr_value value, mr_buffer *out)
 {
     size_t quotes = mr_is_time(value);

@@ -1,24 +1,10 @@
 /* make.c - writes a struct, list, set or map from its parts. */
 #include "types.h"
 
-#include "base/hex.h"
 #include "base/scoped.h"
 #include "base/utf8.h"
 #include "common/schemas/parts.h"
-
-static bool append_uuid(mr_task *task, mr_value text, mr_buffer *out)
-{
-    bool ok = text.size == strlen("00112233-4455-6677-8899-aabbccddeeff");
-    for (size_t at = 0; ok && at < text.size; at += 2) {
-        if (at == 8 || at == 13 || at == 18 || at == 23)
-            ok = text.data[at++] == '-';
-        const int high = hex_digit(text.data[at]);
-        const int low = hex_digit(text.data[at + 1]);
-        ok = ok && high >= 0 && low >= 0;
-        mr_buffer_push(out, (char)(high * 16 + low));
-    }
-    return ok || part_fail(task, text, NULL, "uuid");
-}
+#include "common/text/uuid.h"
 
 /* An enum also takes a number that it does not name, as a later version of it may. */
 static bool append_symbol(mr_task *task, const node *as, mr_value text, mr_buffer *out)
@@ -42,7 +28,7 @@ bool scalar_append(mr_task *task, const node *as, mr_value value, mr_buffer *out
     if (as->is_enum)
         return append_symbol(task, as, value, out);
     if (as->wire == THRIFT_UUID)
-        return append_uuid(task, value, out);
+        return uuid_parse(value, out) || part_fail(task, value, NULL, "uuid");
     if (as->wire == THRIFT_DOUBLE)
         thrift_write_double(as->protocol, value.real, out);
     else if (as->wire == THRIFT_BINARY)

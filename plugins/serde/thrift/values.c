@@ -1,10 +1,10 @@
 /* values.c - checks a value's bytes, and reads its parts. */
 #include "types.h"
 
-#include "base/hex.h"
 #include "base/scoped.h"
 #include "base/utf8.h"
 #include "common/json/json.h"
+#include "common/text/uuid.h"
 
 #include <inttypes.h>
 
@@ -112,17 +112,6 @@ bool value_check(mr_task *task, const node *as, mr_value value)
     return (check(&reader, as) &&
             (reader.at == reader.end || thrift_fail(&reader, "more bytes follow its end"))) ||
            fail_reading(task, as, &reader);
-}
-
-static mr_value uuid_text(const char *bytes, char *text)
-{
-    char *to = text;
-    for (size_t i = 0; i < 16; i++) {
-        if (i >= 4 && i <= 10 && i % 2 == 0)
-            *to++ = '-';
-        to = hex_put(to, (unsigned char)bytes[i]);
-    }
-    return mr_text(text, (size_t)(to - text));
 }
 
 /* Reads a part of `whole`. Its bytes have been checked. */
