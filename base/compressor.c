@@ -120,6 +120,11 @@ compressor *compressor_open(mr_task *task, const compressor_options *options)
     blocks->workers = mr_alloc(workers * sizeof *blocks->workers);
     blocks->slot_count = workers > 1 ? 2 * workers + 1 : 1;
     blocks->slots = mr_alloc(blocks->slot_count * sizeof *blocks->slots);
+    for (size_t i = 0; i < blocks->slot_count; i++) {
+        for (size_t part = 0; part < BLOCK_PARTS; part++)
+            blocks->slots[i].block.plain[part] = mr_heap_buffer(options->heap);
+        blocks->slots[i].block.packed = mr_heap_buffer(options->heap);
+    }
     pthread_mutex_init(&blocks->lock, NULL);
     pthread_cond_init(&blocks->block_submitted, NULL);
     pthread_cond_init(&blocks->block_packed, NULL);
@@ -202,8 +207,8 @@ void compressor_close(compressor *blocks)
     }
     for (size_t i = 0; i < blocks->slot_count; i++) {
         for (size_t part = 0; part < BLOCK_PARTS; part++)
-            mr_buffer_free(&blocks->slots[i].block.plain[part]);
-        mr_buffer_free(&blocks->slots[i].block.packed);
+            mr_heap_buffer_free(&blocks->slots[i].block.plain[part]);
+        mr_heap_buffer_free(&blocks->slots[i].block.packed);
     }
     pthread_cond_destroy(&blocks->block_packed);
     pthread_cond_destroy(&blocks->block_submitted);

@@ -7,7 +7,7 @@
 #ifndef BASE_COMPRESSOR_H
 #define BASE_COMPRESSOR_H
 
-#include <mr.h>
+#include <mr/heap.h>
 
 enum { BLOCK_PARTS = 4 };
 
@@ -23,6 +23,7 @@ typedef struct compressor_options {
     int cores;
     size_t memory;     /* the budget for all waiting blocks */
     size_t block_size; /* the usual uncompressed size of a block */
+    mr_heap *heap;     /* for the blocks, or NULL */
     void *context;
     /* Fills block->packed. It may run on any thread, and has `codec_state` to itself. If NULL,
      * plain[0] is compressed as one stream. */

@@ -1,4 +1,5 @@
 /* memory.c - the allocation and buffer functions of mr/buffer.h. */
+#include "context/heap.h"
 #include "context/task.h"
 
 #include <stdarg.h>
@@ -21,7 +22,9 @@ void *mr_resize(void *memory, size_t count, size_t size)
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         return expect_memory(NULL, SIZE_MAX);
-    return expect_memory(realloc(memory, total ? total : 1), total);
+    mr_heap *heap = heap_of(memory);
+    return heap ? heap_resize(heap, memory, total)
+                : expect_memory(realloc(memory, total ? total : 1), total);
 }
 
 char *mr_copy(const void *data, size_t size)

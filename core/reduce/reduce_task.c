@@ -466,6 +466,8 @@ static void run(reducer *self)
                               self->work->context, .work_dir = task->info.work_dir};
     size_t writer_memory = self->work->memory / (self->step.partition_by ? 3 : 8);
     self->memory = self->work->memory - writer_memory;
+    if (self->step.output_format->write_columns)
+        self->memory -= size_min(COLUMN_WRITER_MEMORY, self->memory / 4);
     self->memory -= named_outputs_begin(task, &self->step, self->memory);
     if (fetch_segments(&self->files, &self->segments, self->memory) &&
         (merge_needs_setup(self) || merge_to_fit(self))) {

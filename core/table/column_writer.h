@@ -4,6 +4,9 @@
 
 #include "table/record_columns.h"
 
+/* What a table's writer takes beyond its share: the records that wait here, and a codec's tables. */
+enum { COLUMN_WRITER_MEMORY = 4 << 20 };
+
 typedef struct column_writer {
     mr_task *task;
     const mr_output_format *format;

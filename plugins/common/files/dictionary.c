@@ -28,9 +28,13 @@ MR_INLINE size_t find_hash(const dictionary *words, size_t at, uint32_t hash)
 
 static __attribute__((noinline)) void grow(dictionary *words)
 {
+    if (!words->slot_count) {
+        words->bytes = mr_heap_buffer(words->heap);
+        words->entries = mr_heap_alloc(words->heap, 0);
+    }
     words->slot_count = words->slot_count ? 2 * words->slot_count : FIRST_SLOT_COUNT;
-    free(words->slots);
-    words->slots = mr_alloc(words->slot_count * sizeof *words->slots);
+    mr_heap_free(words->slots);
+    words->slots = mr_heap_alloc(words->heap, words->slot_count * sizeof *words->slots);
     const uint32_t mask = mask_of(words);
     for (uint32_t i = 0; i < words->count; i++) {
         const dictionary_entry *entry = &words->entries[i];
@@ -107,8 +111,8 @@ size_t dictionary_add(dictionary *words, const mr_value *values, size_t stride, 
 {
     const uint32_t *given = vector ? vector->codes : NULL;
     if (given && vector->dictionary_id != words->translated_id) {
-        free(words->translations);
-        words->translations = mr_alloc(vector->dictionary_size * sizeof *words->translations);
+        mr_heap_free(words->translations);
+        words->translations = mr_heap_alloc(words->heap, vector->dictionary_size * sizeof *words->translations);
         words->translated_id = vector->dictionary_id;
     }
     size_t kept = 0;
@@ -142,9 +146,9 @@ size_t dictionary_size(const dictionary *words)
 
 void dictionary_free(dictionary *words)
 {
-    mr_buffer_free(&words->bytes);
-    free(words->entries);
-    free(words->slots);
-    free(words->translations);
-    *words = (dictionary){0};
+    mr_heap_buffer_free(&words->bytes);
+    mr_heap_free(words->entries);
+    mr_heap_free(words->slots);
+    mr_heap_free(words->translations);
+    *words = (dictionary){.heap = words->heap};
 }

@@ -2,7 +2,7 @@
 #ifndef COMMON_DICTIONARY_H
 #define COMMON_DICTIONARY_H
 
-#include <mr.h>
+#include <mr/heap.h>
 
 /* A string's first 16 bytes, filled up with zeros. */
 typedef struct string_prefix {
@@ -35,8 +35,9 @@ typedef struct dictionary_entry {
     uint32_t group; /* the caller's; 0 at first */
 } dictionary_entry;
 
-/* Starts zeroed. */
+/* Starts zeroed, but for its heap. */
 typedef struct dictionary {
+    mr_heap *heap;
     mr_buffer bytes;
     dictionary_entry *entries;
     size_t count;
@@ -53,7 +54,7 @@ size_t dictionary_add(dictionary *words, const mr_value *values, size_t stride, 
                       const mr_vector *vector, int64_t *codes);
 /* About the memory that it takes. It depends only on the strings. */
 size_t dictionary_size(const dictionary *words);
-/* Leaves it zeroed. */
+/* Leaves it empty. */
 void dictionary_free(dictionary *words);
 
 #endif

@@ -178,5 +178,8 @@ void orc_file_close(orc_file *file)
 {
     range_reader_close(&file->ranges);
     block_codec_close(&file->codec);
+    mr_buffer_free(&file->window.bytes);
+    mr_buffer_free(&file->chunk);
     mr_arena_free(&file->memory);
+    mr_heap_close(file->heap);
 }

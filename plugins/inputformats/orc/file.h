@@ -5,6 +5,8 @@
 #include "common/files/range_reader.h"
 #include "common/orc/format.h"
 
+#include <mr/heap.h>
+
 /* A column, or a part of a nested one. They are numbered in prefix order, from the root's 0. */
 typedef struct orc_type {
     orc_kind kind;
@@ -23,6 +25,10 @@ typedef struct orc_file {
     mr_task *task;
     range_reader ranges;
     block_codec codec;
+    /* A scan that is short of memory has a heap. Its streams then share the next two. */
+    mr_heap *heap;
+    range_window window;
+    mr_buffer chunk;
     mr_arena memory; /* for all that follows */
     const OrcPostScript *postscript;
     const OrcFooter *footer;

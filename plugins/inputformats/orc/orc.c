@@ -9,7 +9,7 @@
 
 #define POSITIONAL_PROPERTY "mrjob.input.orc.positional"
 
-enum { MIN_BATCH_SIZE = 256 << 10, MAX_BATCH_SIZE = 4 << 20 };
+enum { MIN_BATCH_SIZE = 256 << 10, MAX_BATCH_SIZE = 4 << 20, ENOUGH_FOR_DICTIONARIES = 256 << 20 };
 
 /* Brings a column to a row: by the index to its row group, and then by skipping. */
 static bool move_field(scanner *self, field *which, uint64_t row)
@@ -134,7 +134,7 @@ static void close_scan(void *state)
     scanner *self = state;
     for (size_t i = 0; self->columns && i < self->file.types->end; i++)
         column_free(&self->columns[i]);
-    free(self->columns);
+    mr_heap_free(self->columns);
     free(self->fields);
     mr_buffer_free(&self->ranges);
     mr_arena_free(&self->batch_memory);
@@ -146,7 +146,12 @@ static void close_scan(void *state)
 static void plan_fields(scanner *self, const mr_scan *scan, const mr_schema *columns)
 {
     orc_file *file = &self->file;
-    self->columns = mr_alloc(file->types->end * sizeof *self->columns);
+    const size_t streams = (size_t)file->types->end * COLUMN_STREAMS;
+    file->heap = mr_heap_open(file->task, scan->memory / 4 * (file->ranges.remote ? 2 : 3),
+                              ENOUGH_FOR_DICTIONARIES + 2 * streams * file->postscript->chunk_size);
+    self->batch_memory = mr_heap_arena(file->heap);
+    self->stripe.memory = mr_heap_arena(file->heap);
+    self->columns = mr_heap_alloc(file->heap, file->types->end * sizeof *self->columns);
     self->fields = mr_alloc((columns->count + 1) * sizeof *self->fields);
     size_t wanted = 1;
     for (size_t i = 0; i < columns->count; i++) {

@@ -10,6 +10,8 @@ void runs_start(orc_runs *runs, orc_file *file, orc_extent extent, run_encoding 
                 bool is_signed)
 {
     stream_start(&runs->in, file, extent);
+    if (!runs->numbers)
+        runs->numbers = mr_heap_alloc(file->heap, 0);
     runs->encoding = encoding;
     runs->is_signed = is_signed;
     runs->first = runs->end = runs->skipped = 0;
@@ -18,7 +20,7 @@ void runs_start(orc_runs *runs, orc_file *file, orc_extent extent, run_encoding 
 void runs_free(orc_runs *runs)
 {
     stream_free(&runs->in);
-    free(runs->numbers);
+    mr_heap_free(runs->numbers);
 }
 
 size_t runs_position_size(const orc_runs *runs)

@@ -9,6 +9,10 @@ enum { PLAIN_CHUNK_SIZE = 64 << 10 };
 
 void stream_start(orc_stream *in, orc_file *file, orc_extent extent)
 {
+    if (!in->file) {
+        in->bytes = mr_heap_buffer(file->heap);
+        in->window.bytes = mr_heap_buffer(file->heap);
+    }
     *in = (orc_stream){.file = file,
                        .at = "",
                        .start = extent.offset,
@@ -20,8 +24,8 @@ void stream_start(orc_stream *in, orc_file *file, orc_extent extent)
 
 void stream_free(orc_stream *in)
 {
-    mr_buffer_free(&in->bytes);
-    mr_buffer_free(&in->window.bytes);
+    mr_heap_buffer_free(&in->bytes);
+    mr_heap_buffer_free(&in->window.bytes);
 }
 
 bool stream_damaged(const orc_stream *in, const char *cause)
@@ -60,7 +64,9 @@ static const char *take_stored(orc_stream *in, size_t size)
         return NULL;
     }
     in->next += size;
-    return range_read(&in->file->ranges, &in->window, in->next - size, size, in->end);
+    orc_file *file = in->file;
+    range_window *window = file->heap && !file->ranges.remote ? &file->window : &in->window;
+    return range_read(&file->ranges, window, in->next - size, size, in->end);
 }
 
 bool stream_append_chunk(orc_stream *in)
@@ -81,9 +87,15 @@ bool stream_append_chunk(orc_stream *in)
     if (!stored)
         return false;
     block_codec *codec = plain ? &(block_codec){0} : &file->codec;
-    return block_decompress(file->task, codec, stored, size,
-                            plain ? size : file->postscript->chunk_size, &in->bytes) ||
-           mr_fail_context(file->task, "the ORC chunk at offset %" PRIu64, in->chunk);
+    /* A codec needs room for the largest chunk, which most streams never have. */
+    mr_buffer *out = file->heap && !plain ? &file->chunk : &in->bytes;
+    file->chunk.size = 0;
+    if (!block_decompress(file->task, codec, stored, size,
+                          plain ? size : file->postscript->chunk_size, out))
+        return mr_fail_context(file->task, "the ORC chunk at offset %" PRIu64, in->chunk);
+    mr_buffer_reserve(&in->bytes, file->chunk.size + BLOCK_PADDING);
+    mr_buffer_append(&in->bytes, file->chunk.data, file->chunk.size);
+    return true;
 }
 
 bool stream_fill(orc_stream *in, size_t size)

@@ -30,7 +30,7 @@ bool chunk_open(chunk_reader *self)
 
 void chunk_close(chunk_reader *self)
 {
-    mr_buffer_free(&self->window.bytes);
+    mr_heap_buffer_free(&self->window.bytes);
     mr_buffer_free(&self->values.previous);
     slot_free(&self->page_bytes);
     slot_free(&self->dictionary_bytes);
@@ -43,7 +43,7 @@ void chunk_context_close(chunk_context *context)
     for (size_t i = 0; i < BLOCK_FORMAT_COUNT; i++)
         block_codec_close(&context->codecs[i]);
     page_store_close(&context->store);
-    mr_buffer_free(&context->window.bytes);
+    mr_heap_buffer_free(&context->window.bytes);
     mr_arena_free(&context->group_memory);
     mr_arena_free(&context->header_memory);
     parquet_close(&context->file);

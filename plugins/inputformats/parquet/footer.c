@@ -262,7 +262,10 @@ bool parquet_open(mr_task *task, mr_file *source, size_t memory, parquet_file *f
 {
     *file = (parquet_file){.task = task,
                            .ranges = range_reader_open(task, source, memory),
-                           .limit = mr_record_limit(task)};
+                           .limit = mr_record_limit(task),
+                           .heap = memory ? mr_heap_open(task, memory, mr_record_limit(task)) : NULL};
+    file->footer.bytes = mr_heap_buffer(file->heap);
+    file->memory = mr_heap_arena(file->heap);
     if (!read_footer(file))
         return false;
     if (file->metadata.encryption_algorithm)
@@ -273,6 +276,7 @@ bool parquet_open(mr_task *task, mr_file *source, size_t memory, parquet_file *f
 void parquet_close(parquet_file *file)
 {
     range_reader_close(&file->ranges);
-    mr_buffer_free(&file->footer.bytes);
+    mr_heap_buffer_free(&file->footer.bytes);
     mr_arena_free(&file->memory);
+    mr_heap_close(file->heap);
 }

@@ -6,6 +6,7 @@
 #include "convert.h"
 
 #include <inttypes.h>
+#include <mr/heap.h>
 
 /* A column as the file stores it. */
 typedef struct leaf_column {
@@ -35,6 +36,7 @@ typedef struct stored_field {
 
 typedef struct parquet_file {
     mr_task *task;
+    mr_heap *heap; /* for what must be held whole, however large: the footer, and one page */
     range_reader ranges;
     range_window footer;
     uint64_t footer_offset;

@@ -13,10 +13,8 @@ enum { MIN_MAPPED_SIZE = 4 << 10, MAPPING_UNIT = 64 << 10 };
 
 static mr_buffer *emptied(mr_buffer *bytes, size_t capacity)
 {
-    if (bytes->capacity < capacity) {
-        free(bytes->data);
-        *bytes = (mr_buffer){mr_resize(NULL, 1, capacity), 0, capacity};
-    }
+    if (bytes->capacity < capacity) /* It shrinks first, so that the old page is not copied. */
+        *bytes = (mr_buffer){mr_resize(mr_resize(bytes->data, 1, 1), 1, capacity), 0, capacity};
     bytes->size = 0;
     return bytes;
 }
@@ -102,7 +100,7 @@ void slot_free(page_slot *slot)
 
 void page_store_close(page_store *store)
 {
-    mr_buffer_free(&store->overflow);
+    mr_heap_buffer_free(&store->overflow);
     if (store->has_file)
         close(store->file);
 }

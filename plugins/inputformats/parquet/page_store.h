@@ -7,9 +7,9 @@
 #ifndef PARQUET_PAGE_STORE_H
 #define PARQUET_PAGE_STORE_H
 
-#include <mr.h>
+#include <mr/heap.h>
 
-/* Starts with `task` and `room` set, and the rest zeroed. */
+/* Starts with `task`, `room` and `overflow` set, and the rest zeroed. */
 typedef struct page_store {
     mr_task *task;
     size_t room; /* what is left of the budget */

@@ -8,6 +8,8 @@
 /* These divide a scan's memory. Pages get most of the rest. */
 enum { READ_AHEAD_SHARE = 4, BATCH_SHARE = 8 };
 enum { DEFAULT_MEMORY = 64 << 20, FIRST_BATCH_ROWS = 32, BYTES_PER_ENTRY = 28 };
+/* Less would give a wide table only a few rows for each visit to a column. */
+enum { MIN_BATCH_BUDGET = 1 << 20 };
 
 typedef struct scanned_column {
     bool is_wanted; /* or has been read */
@@ -61,6 +63,7 @@ static void want_node(scanner *self, const schema_node *node, scanned_column *co
     for (size_t i = 0; i < node->leaf_count; i++) {
         chunk_reader *chunk = leaves[i] = mr_alloc(sizeof *chunk);
         chunk->context = &self->context;
+        chunk->window.bytes = mr_heap_buffer(self->context.file.heap);
         chunk->leaf = &self->context.file.leaves[node->first_leaf + i];
         self->wanted.items[self->wanted.count++] = chunk;
     }
@@ -108,7 +111,9 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
         return NULL;
     }
     size_t read_ahead = file->ranges.remote ? memory / READ_AHEAD_SHARE : 0;
-    self->context.store = (page_store){.task = task, .room = memory / 4 * 3 - read_ahead};
+    self->context.window.bytes = mr_heap_buffer(file->heap);
+    self->context.group_memory = mr_heap_arena(file->heap);
+    self->context.store = (page_store){.task = task, .room = memory / 4 * 3 - read_ahead, .overflow = mr_heap_buffer(file->heap)};
     self->context.pages_read = mr_counter(task, COUNTER_GROUP, "PAGES_READ");
     self->groups_read = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_READ");
     self->groups_skipped = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_SKIPPED");
@@ -125,7 +130,7 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
     self->split_row = row_number(self, self->start);
     self->split_rows = row_number(self, self->end) - self->split_row;
     self->group_row = self->split_row - (uint64_t)self->start.row;
-    self->batch_budget = memory / BATCH_SHARE;
+    self->batch_budget = size_max(memory / BATCH_SHARE, MIN_BATCH_BUDGET);
     self->max_batch_size = FIRST_BATCH_ROWS;
     *columns = file->root.schema;
     return self;

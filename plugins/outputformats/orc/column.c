@@ -7,21 +7,29 @@ enum { MAX_SHORT_PRECISION = 18 };
 /* Java reads a timestamp as 64 bits of milliseconds. */
 #define MAX_SECONDS (INT64_MAX / 1000 - 1)
 
-static void add_columns(const mr_schema *schema, mr_buffer *all)
+static void add_columns(const mr_schema *schema, mr_heap *heap, mr_buffer *all)
 {
     size_t start = all->size;
-    mr_buffer_append(all, &(column){.schema = schema}, sizeof(column));
+    column own = {.schema = schema,
+                  .parts = mr_heap_buffer(heap),
+                  .words.heap = heap,
+                  .present.bytes = mr_heap_buffer(heap),
+                  .booleans.bytes = mr_heap_buffer(heap),
+                  .index = mr_heap_buffer(heap)};
+    for (int i = 0; i < VALUE_LISTS; i++)
+        own.lists[i] = mr_heap_buffer(heap);
+    mr_buffer_append(all, &own, sizeof own);
     for (size_t i = 0; i < schema->count; i++)
-        add_columns(schema->children[i], all);
+        add_columns(schema->children[i], heap, all);
     column *added = (column *)(all->data + start);
     added->width = (all->size - start) / sizeof(column);
     column_start_stripe(added);
 }
 
-column *columns_create(const mr_schema *table)
+column *columns_create(const mr_schema *table, mr_heap *heap)
 {
-    mr_buffer all = {0};
-    add_columns(table, &all);
+    mr_buffer all = mr_heap_buffer(heap);
+    add_columns(table, heap, &all);
     return (column *)all.data;
 }
 
@@ -41,14 +49,14 @@ void columns_free(column *root)
     for (column *self = root; self < root + root->width; self++) {
         column_start_stripe(self);
         for (int i = 0; i < VALUE_LISTS; i++)
-            mr_buffer_free(&self->lists[i]);
-        mr_buffer_free(&self->parts);
-        mr_buffer_free(&self->present.bytes);
-        mr_buffer_free(&self->booleans.bytes);
-        mr_buffer_free(&self->index);
+            mr_heap_buffer_free(&self->lists[i]);
+        mr_heap_buffer_free(&self->parts);
+        mr_heap_buffer_free(&self->present.bytes);
+        mr_heap_buffer_free(&self->booleans.bytes);
+        mr_heap_buffer_free(&self->index);
         summary_free(&self->file_summary);
     }
-    free(root);
+    mr_heap_free(root);
 }
 
 /* Makes room for more bits, which are zeros. */

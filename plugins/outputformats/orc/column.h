@@ -44,8 +44,8 @@ typedef struct column {
     merged_summary file_summary;
 } column;
 
-/* Returns a new array of zeroed columns for a table, whose first is the table's own. */
-column *columns_create(const mr_schema *table);
+/* Returns a new array of empty columns for a table, whose first is the table's own. */
+column *columns_create(const mr_schema *table, mr_heap *heap);
 void columns_free(column *root);
 
 /* Adds every `stride`th value. `vector` is where they came from, or NULL. Returns NULL, or a value

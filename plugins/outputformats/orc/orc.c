@@ -79,7 +79,7 @@ static bool end_group(writer *self)
     compressor_options options = {.codec = out->codec.plugin,
                                   .cores = self->output->cores,
                                   .memory = self->output->memory / 2,
-                                  .block_size = self->group_size,
+                                  .block_size = self->group_size, .heap = out->heap,
                                   .context = out,
                                   .pack = encode_group,
                                   .emit = take_group};
@@ -189,6 +189,7 @@ static bool close_writer(mr_task *task, void *state)
     mr_buffer_free(&self->notes);
     mr_buffer_free(&out->stripes);
     mr_buffer_free(&out->stripe_statistics);
+    mr_heap_close(out->heap);
     free(self);
     return ok;
 }
@@ -204,9 +205,12 @@ static void *open_writer(mr_task *task, const mr_output *output)
     out->task = task;
     out->instants_as_timestamps = mr_property_bool(task, AS_TIMESTAMPS, false);
     out->codec_number = (uint32_t)codec;
-    out->columns = columns_create(output->table);
+    out->heap = table_writer_heap(task, output);
+    out->stripe_memory = mr_heap_arena(out->heap);
+    out->file_memory = mr_heap_arena(out->heap);
+    out->columns = columns_create(output->table, out->heap);
     out->group_rows = MIN_GROUP_ROWS;
-    out->streams = spool_open(task, output->memory / 2);
+    out->streams = spool_open(task, output->memory / 8 * 3);
     SCOPED_FREE char *path = mr_format("%s.orc", output->path);
     if (block_codec_open(task, orc_codecs[codec].format, &out->codec) &&
         (out->file = mr_file_create(task, path, MR_FINAL)) &&

@@ -25,7 +25,7 @@ static void *new_list(size_t count, size_t size, mr_arena *memory)
 /* Writes bytes that are not yet compressed, and gives their size in the file. */
 static bool write_chunks(orc_output *out, const void *data, size_t size, uint64_t *written)
 {
-    SCOPED(mr_buffer_free) mr_buffer chunks = {0};
+    SCOPED(mr_heap_buffer_free) mr_buffer chunks = mr_heap_buffer(out->heap);
     bool ok = append_chunks(out->task, &out->codec, data, size, &chunks);
     *written = chunks.size;
     return ok && (!chunks.size || mr_file_write(out->file, chunks.data, chunks.size));
@@ -78,7 +78,7 @@ static bool encode_bits(orc_output *out, const column *source, int which, OrcRow
 {
     const mr_buffer *bytes = which ? &source->booleans.bytes : &source->present.bytes;
     const index_entry *entries = (const index_entry *)source->index.data;
-    SCOPED(mr_buffer_free) mr_buffer runs = {0};
+    SCOPED(mr_heap_buffer_free) mr_buffer runs = mr_heap_buffer(out->heap);
     for (size_t i = 0; i < index->n_groups; i++) {
         OrcRowGroup *group = index->groups[i];
         uint64_t bit = entries[i].bits_before[which];
@@ -146,7 +146,7 @@ static bool write_dictionary(orc_output *out, OrcStripeFooter *footer, const col
     int64_t *sizes = new_list(words->count, sizeof *sizes, &out->stripe_memory);
     for (size_t i = 0; i < words->count; i++)
         sizes[i] = words->entries[i].size;
-    SCOPED(mr_buffer_free) mr_buffer runs = {0};
+    SCOPED(mr_heap_buffer_free) mr_buffer runs = mr_heap_buffer(out->heap);
     append_integer_runs(sizes, words->count, false, &runs);
     return write_chunks(out, runs.data, runs.size,
                         list_stream(out, footer, source, STREAM_LENGTH)) &&
@@ -186,6 +186,8 @@ static bool write_streams(orc_output *out, OrcStripeEntry *entry)
     footer.has_time_zone = true;
     footer.time_zone = message_bytes(mr_string("UTC"));
     mr_buffer *bits = mr_alloc(2 * count * sizeof *bits);
+    for (size_t i = 0; i < 2 * count; i++)
+        bits[i] = mr_heap_buffer(out->heap);
     bool ok = true;
     entry->offset = mr_file_size(out->file);
     for (size_t i = 0; ok && i < count; i++)
@@ -193,8 +195,8 @@ static bool write_streams(orc_output *out, OrcStripeEntry *entry)
     entry->index_size = mr_file_size(out->file) - entry->offset;
     for (size_t i = 0; i < count; i++) {
         ok = ok && write_data(out, &footer, &out->columns[i], &bits[2 * i]);
-        mr_buffer_free(&bits[2 * i]);
-        mr_buffer_free(&bits[2 * i + 1]);
+        mr_heap_buffer_free(&bits[2 * i]);
+        mr_heap_buffer_free(&bits[2 * i + 1]);
     }
     free(bits);
     entry->data_size = mr_file_size(out->file) - entry->offset - entry->index_size;

@@ -5,10 +5,11 @@
 #include "column.h"
 #include "common/files/spool.h"
 
-/* The caller sets the fields up to `columns`, and zeroes the rest. */
+/* The caller opens and closes all of it. */
 typedef struct orc_output {
     mr_task *task;
     mr_file *file;
+    mr_heap *heap; /* for all that grows with the table */
     uint32_t codec_number;
     block_codec codec;
     bool instants_as_timestamps;

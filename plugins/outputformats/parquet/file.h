@@ -9,6 +9,7 @@
 typedef struct parquet_output {
     mr_task *task;
     mr_file *file;
+    mr_heap *heap; /* for all that grows with the table */
     parquet_codec codec_number;
     block_codec codec;
     int64_t ticks_per_second; /* 0 for INT96 */

@@ -52,8 +52,8 @@ static void add_column_index(parquet_output *self, const page_summary *pages, si
 static bool write_dictionary(parquet_output *self, const leaf *column,
                              parquet_column_metadata *metadata)
 {
-    mr_buffer body = {0};
-    mr_buffer packed = {0};
+    mr_buffer body = mr_heap_buffer(self->heap);
+    mr_buffer packed = mr_heap_buffer(self->heap);
     stored_page stored = {0};
     const parquet_dictionary_page_header own = {(int32_t)leaf_dictionary(column, &body),
                                                 PARQUET_PLAIN};
@@ -63,8 +63,8 @@ static bool write_dictionary(parquet_output *self, const leaf *column,
               mr_file_write(self->file, packed.data, packed.size);
     metadata->total_compressed_size = stored.size;
     metadata->total_uncompressed_size = stored.plain_size;
-    mr_buffer_free(&body);
-    mr_buffer_free(&packed);
+    mr_heap_buffer_free(&body);
+    mr_heap_buffer_free(&packed);
     return ok;
 }
 
@@ -234,7 +234,7 @@ static size_t mark_for_hive(const parquet_output *self, parquet_key_value marks[
 
 bool write_footer(parquet_output *self)
 {
-    footer_parts parts = {0};
+    footer_parts parts = {mr_heap_buffer(self->heap), mr_heap_buffer(self->heap), mr_heap_buffer(self->heap), mr_heap_buffer(self->heap)};
     place_groups(self, &parts);
     parquet_key_value marks[2];
     const size_t mark_count = mark_for_hive(self, marks);
@@ -259,9 +259,9 @@ bool write_footer(parquet_output *self)
     mr_buffer_append(tail, PARQUET_MAGIC, 4);
     bool ok = mr_file_write(self->file, parts.column_indexes.data, parts.column_indexes.size) &&
               mr_file_write(self->file, tail->data, tail->size);
-    mr_buffer_free(&parts.groups);
-    mr_buffer_free(&parts.chunks);
-    mr_buffer_free(&parts.column_indexes);
-    mr_buffer_free(tail);
+    mr_heap_buffer_free(&parts.groups);
+    mr_heap_buffer_free(&parts.chunks);
+    mr_heap_buffer_free(&parts.column_indexes);
+    mr_heap_buffer_free(tail);
     return ok;
 }

@@ -25,6 +25,7 @@ typedef struct page_summary {
 
 /* The distinct numbers of a column chunk, in the order in which they came. */
 typedef struct number_dictionary {
+    mr_heap *heap;
     mr_buffer numbers; /* of int64_t */
     uint32_t *slots;   /* a code plus 1 */
     int bits;
@@ -108,6 +109,7 @@ size_t leaf_dictionary(const leaf *self, mr_buffer *out);
 size_t leaf_dictionary_size(const leaf *self);
 /* Starts the next column chunk. */
 void leaf_clear(leaf *self);
+void leaf_open(leaf *self, mr_heap *heap);
 void leaf_free(leaf *self);
 
 /* bounds.c */

@@ -27,9 +27,11 @@ static inline uint32_t *find_slot(const number_dictionary *self, int64_t number)
 
 static void grow(number_dictionary *self)
 {
-    free(self->slots);
+    if (!self->bits)
+        self->numbers = mr_heap_buffer(self->heap);
+    mr_heap_free(self->slots);
     self->bits = self->bits ? self->bits + 1 : FIRST_BITS;
-    self->slots = mr_alloc(sizeof *self->slots << self->bits);
+    self->slots = mr_heap_alloc(self->heap, sizeof *self->slots << self->bits);
     for (size_t i = 0; i < count_of(self); i++)
         *find_slot(self, ((const int64_t *)(void *)self->numbers.data)[i]) = (uint32_t)i + 1;
 }
@@ -91,9 +93,9 @@ size_t leaf_dictionary_size(const leaf *self)
 static void free_dictionaries(leaf *self)
 {
     dictionary_free(&self->words);
-    mr_buffer_free(&self->distinct.numbers);
-    free(self->distinct.slots);
-    self->distinct = (number_dictionary){0};
+    mr_heap_buffer_free(&self->distinct.numbers);
+    mr_heap_free(self->distinct.slots);
+    self->distinct = (number_dictionary){.heap = self->distinct.heap};
 }
 
 /* Estimates how many of the page's plain values repeat an earlier one. It errs upwards, as it
@@ -222,11 +224,22 @@ void leaf_clear(leaf *self)
     self->summaries.size = self->pages.size = 0;
 }
 
+void leaf_open(leaf *self, mr_heap *heap)
+{
+    self->words.heap = self->distinct.heap = heap;
+    self->definitions = mr_heap_buffer(heap);
+    self->repetitions = mr_heap_buffer(heap);
+    self->numbers = mr_heap_buffer(heap);
+    self->bytes = mr_heap_buffer(heap);
+    self->summaries = mr_heap_buffer(heap);
+    self->pages = mr_heap_buffer(heap);
+}
+
 void leaf_free(leaf *self)
 {
     free_dictionaries(self);
     mr_buffer *buffers[] = {&self->definitions, &self->repetitions, &self->numbers,
                             &self->bytes,       &self->summaries,   &self->pages};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
-        mr_buffer_free(buffers[i]);
+        mr_heap_buffer_free(buffers[i]);
 }

@@ -78,11 +78,12 @@ static void free_output(parquet_output *out)
 {
     for (size_t i = 0; i < leaf_count(out); i++)
         leaf_free(&leaves_of(out)[i]);
-    mr_buffer_free(&out->elements);
-    mr_buffer_free(&out->leaves);
-    mr_buffer_free(&out->groups);
+    mr_heap_buffer_free(&out->elements);
+    mr_heap_buffer_free(&out->leaves);
+    mr_heap_buffer_free(&out->groups);
     mr_arena_free(&out->memory);
     mr_arena_free(&out->group_memory);
+    mr_heap_close(out->heap);
 }
 
 static bool check(mr_task *task, const mr_output *output)
@@ -213,14 +214,20 @@ static void *open_writer(mr_task *task, const mr_output *output)
     parquet_output *out = &self->out;
     self->output = output;
     out->task = task;
-    out->pages = spool_open(task, output->memory / 2);
+    out->heap = table_writer_heap(task, output);
+    out->elements = mr_heap_buffer(out->heap);
+    out->leaves = mr_heap_buffer(out->heap);
+    out->groups = mr_heap_buffer(out->heap);
+    out->memory = mr_heap_arena(out->heap);
+    out->group_memory = mr_heap_arena(out->heap);
+    out->pages = spool_open(task, output->memory / 8 * 3);
     block_format format = BLOCK_NONE;
     SCOPED_FREE char *path = mr_format("%s.parquet", output->path);
     if (read_settings(out, output, &format) && block_codec_open(task, format, &out->codec) &&
         (self->blocks = compressor_open(task, &(compressor_options){.codec = out->codec.plugin,
                                                                     .cores = output->cores,
                                                                     .memory = output->memory / 2,
-                                                                    .block_size = PAGES_SIZE,
+                                                                    .block_size = PAGES_SIZE, .heap = out->heap,
                                                                     .context = out,
                                                                     .pack = pack_pages,
                                                                     .emit = store_pages})) &&

@@ -100,6 +100,7 @@ static bool add_field(parquet_output *self, field_path *at, const char *name,
         size_t size = at->length * sizeof *at->path;
         column.path.items = memcpy(mr_arena_take(&self->memory, size), at->path, size);
         column.path.count = at->length;
+        leaf_open(&column, self->heap);
         mr_buffer_append(&self->leaves, &column, sizeof column);
     } else if (!schema->count) {
         return mr_fail(
