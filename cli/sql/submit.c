@@ -118,6 +118,8 @@ void step_properties(session *self, query *q, const planned_query *planned, cons
     /* It does not change the result, so --resume may run on another machine. */
     uint64_t memory = planned->budget.table_bytes / (step->branches.count / 2 + 1);
     properties_set_number(out, SQL_MEMORY, (int64_t)memory, FROM_ENGINE);
+    properties_set_number(out, SETTING_JOB_MEMORY, (int64_t)planned->budget.table_bytes,
+                          FROM_ENGINE);
     EACH(const step_setting, each, step->settings)
         set_property(out, each->name, each->value);
     int reducers = step->reducers != NO_REDUCERS;

@@ -17,6 +17,8 @@
 #define SETTING_REDUCERS "mapreduce.job.reduces"
 #define SETTING_WORKERS "mrjob.workers"
 #define SETTING_MEMORY "mrjob.memory"
+/* What a query's own buffers may take of an attempt's memory. */
+#define SETTING_JOB_MEMORY "mrjob.step.job.memory"
 #define SETTING_WORKER_CORES "mrjob.worker.cores"
 #define SETTING_NODE_TIMEOUT "mrjob.node.timeout"
 #define SETTING_NODE_FAILURES "mapreduce.job.maxtaskfailures.per.tracker"

@@ -4,7 +4,8 @@
 
 #include "table/record_columns.h"
 
-/* What a table's writer takes beyond its share: the records that wait here, and a codec's tables. */
+/* What a table's writer takes beyond its share: the records that wait here, and a codec's tables.
+ */
 enum { COLUMN_WRITER_MEMORY = 4 << 20 };
 
 typedef struct column_writer {

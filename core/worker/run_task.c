@@ -1,14 +1,18 @@
 #include "worker/run_task.h"
 
 #include "base/bounds.h"
+#include "context/settings.h"
 #include "io/files.h"
 #include "io/paths.h"
 #include "reduce/reduce_task.h"
 #include "worker/task_environment.h"
 
-static size_t memory_beside_outputs(const mr_task *task, const task_spec *spec)
+/* What is left beside a query's own buffers and the output's. */
+static size_t memory_beside_outputs(mr_task *task, const task_spec *spec)
 {
-    return spec->memory - (task->is_short_of_memory ? 0 : BULK_WRITE_MEMORY);
+    const size_t for_job =
+        size_min(mr_property_size(task, SETTING_JOB_MEMORY, 0), spec->memory / 3);
+    return spec->memory - for_job - (task->is_short_of_memory ? 0 : BULK_WRITE_MEMORY);
 }
 
 /* Also subtracts the buffers for reading an input from a store, but leaves at least half. */

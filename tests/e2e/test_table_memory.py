@@ -19,12 +19,12 @@ TABLES = {
 READERS = {"parquet": parquet.read_table, "orc": orc.read_table}
 
 
-def run_within_16_megabytes(mrjob, command, *args):
-    with mrjob.start(command, "--memory=16M", *args) as process:
+def run_within(mrjob, megabytes, command, *args):
+    with mrjob.start(command, f"--memory={megabytes}M", *args) as process:
         peak = peak_memory(process)
         _, messages = process.communicate()
     assert process.returncode == 0, messages
-    assert SANITIZED or peak <= 16 << 20  # a sanitizer's own memory is most of the total
+    assert SANITIZED or peak <= megabytes << 20  # a sanitizer's own memory is most of the total
 
 
 @pytest.mark.parametrize("shape", TABLES)
@@ -34,7 +34,7 @@ def test_conversions_fit_and_give_the_same_bytes(mrjob, shape):
     table = parquet.read_table(source)
     for form in ("orc", "parquet"):
         options = [f"--format={form}", "--split-size=1G", source]
-        run_within_16_megabytes(mrjob, "convert", *options, form)
+        run_within(mrjob, 16, "convert", *options, form)
         mrjob("convert", *options, f"ample-{form}")
         (source,) = (mrjob.folder / form).glob("part-*")
         assert source.read_bytes() == (mrjob.folder / f"ample-{form}" / source.name).read_bytes()
@@ -46,7 +46,7 @@ def test_many_partitions_fit(mrjob, form):
     rows = "SELECT if(i % 8 > 0, 0, i // 8 % 50) p, md5((i // 2)::text) a FROM range(300000) t(i)"
     duckdb.sql(rows).write_parquet(str(mrjob.folder / "t.parquet"))
     options = [f"--format={form}", "--partition-by=p"]
-    run_within_16_megabytes(mrjob, "convert", *options, "t.parquet", "out")
+    run_within(mrjob, 16, "convert", *options, "t.parquet", "out")
     written = pa.concat_tables(READERS[form](path) for path in mrjob.folder.glob("out/*/part-*"))
     wanted = parquet.read_table(mrjob.folder / "t.parquet")
     assert written["a"].sort().equals(wanted["a"].sort())
@@ -54,6 +54,16 @@ def test_many_partitions_fit(mrjob, form):
 
 def test_a_reducer_and_its_writer_fit_together(mrjob):
     mrjob.write("in", "".join(f"{i // 2:030}\t{i // 3:030}\n" for i in range(300000)))
-    run_within_16_megabytes(mrjob, "--format=orc", "--input-format=keyvalue", "identity", "in", "out")
+    run_within(mrjob, 16, "--format=orc", "--input-format=keyvalue", "identity", "in", "out")
     (part,) = mrjob.folder.glob("out/part-*")
     assert orc.read_table(part)["value"].to_pylist() == [f"{i // 3:030}" for i in range(300000)]
+
+
+def test_a_query_and_its_shuffle_fit_together(mrjob):
+    rows = "SELECT i % 50000 k, repeat(md5(i::text), 6) a FROM range(500000) t(i)"
+    duckdb.sql(rows).write_parquet(str(mrjob.folder / "t.parquet"))
+    query = "SELECT length(a) n, rank() OVER (PARTITION BY k ORDER BY a) r FROM 't.parquet'"
+    mrjob("sql", "--workers=2", "--format=parquet", "--output=ample", query)  # it compiles
+    run_within(mrjob, 64, "sql", "--workers=2", "--format=parquet", "--output=out", query)
+    totals = duckdb.sql(f"SELECT sum(n), sum(r) FROM '{mrjob.folder}/out/*.parquet'").fetchone()
+    assert totals == (500000 * 192, 50000 * 55)
