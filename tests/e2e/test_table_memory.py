@@ -65,5 +65,5 @@ def test_a_query_and_its_shuffle_fit_together(mrjob):
     query = "SELECT length(a) n, rank() OVER (PARTITION BY k ORDER BY a) r FROM 't.parquet'"
     mrjob("sql", "--workers=2", "--format=parquet", "--output=ample", query)  # it compiles
     run_within(mrjob, 64, "sql", "--workers=2", "--format=parquet", "--output=out", query)
-    totals = duckdb.sql(f"SELECT sum(n), sum(r) FROM '{mrjob.folder}/out/*.parquet'").fetchone()
-    assert totals == (500000 * 192, 50000 * 55)
+    totals = duckdb.sql(f"SELECT sum(n), sum(r) FROM '{mrjob.folder}/out/*.parquet'").fetchall()
+    assert totals == [(500000 * 192, 50000 * 55)]

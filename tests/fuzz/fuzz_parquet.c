@@ -12,7 +12,8 @@ enum { MAX_TEXT_SIZE = 1 << 18 };
 /* The fuzzer counts coverage only in libraries that are loaded before it starts. */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    static const char *const codecs[] = {"raw-snappy", "zstd", "gzip", "lz4", "lzo", "brotli"};
+    static const char *const codecs[] = {
+        "raw-snappy-reader", "zstd", "gzip", "lz4", "lzo", "brotli"};
     mr_task *task = task_current();
     mr_set_default(task, "mrjob.record.limit", "1M");
     mr_plugin_load(task, MR_PLUGIN_INPUT_FORMAT, "parquet");

@@ -6,7 +6,7 @@
 #include <libdeflate.h>
 #include <snappy-c.h>
 
-enum { HADOOP_CHUNK_SIZE = 218422, MAX_RATIO = 22, CRC_SIZE = 4 };
+enum { HADOOP_CHUNK_SIZE = 218422, CRC_SIZE = 4 };
 
 static void pack(const char *data, size_t size, mr_buffer *out)
 {
@@ -15,15 +15,8 @@ static void pack(const char *data, size_t size, mr_buffer *out)
     out->size += packed;
 }
 
-/* The declared size, or 0 if no block of this length could hold it. */
-static size_t plain_bound(const char *data, size_t size)
-{
-    size_t plain = 0;
-    bool stated = snappy_uncompressed_length(data, size, &plain) == SNAPPY_OK;
-    return stated && plain / MAX_RATIO <= size ? plain : 0;
-}
-
-static const chunk_format format = {"snappy", HADOOP_CHUNK_SIZE, pack, plain_bound, unpack_snappy};
+static const chunk_format format = {"snappy", HADOOP_CHUNK_SIZE, pack, snappy_plain_bound,
+                                    unpack_snappy};
 
 static void *create(mr_task *task)
 {
@@ -44,7 +37,7 @@ static bool decompress_avro(mr_task *task, void *state, const char *data, size_t
     if (size <= CRC_SIZE)
         return fail_cut_short(task, "snappy");
     size -= CRC_SIZE;
-    size_t plain = plain_bound(data, size);
+    size_t plain = snappy_plain_bound(data, size);
     if (plain > limit)
         return fail_over_limit(task, limit);
     char *room = mr_buffer_reserve(out, plain);

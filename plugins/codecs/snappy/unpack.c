@@ -174,6 +174,13 @@ static bool unpack_some(block *self)
     return unpack_window(self, size);
 }
 
+size_t snappy_plain_bound(const char *data, size_t size)
+{
+    enum { MAX_RATIO = 22 };
+    uint64_t plain;
+    return varint_read(data, data + size, &plain) && plain / MAX_RATIO <= size ? plain : 0;
+}
+
 int64_t unpack_snappy(const char *data, size_t size, char *out, size_t room)
 {
     uint64_t plain;

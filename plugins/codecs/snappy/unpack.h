@@ -9,6 +9,8 @@
 
 #include <mr.h>
 
+/* The declared size, or 0 if no block of this length could hold it. */
+size_t snappy_plain_bound(const char *data, size_t size);
 /* Returns the size, or -1 if the block is damaged or does not fit. */
 int64_t unpack_snappy(const char *data, size_t size, char *out, size_t room);
 

@@ -5,11 +5,18 @@
 
 const mr_codec *block_codec_plugin(mr_task *task, block_format format)
 {
-    static const char *const names[BLOCK_FORMAT_COUNT] = {
-        [BLOCK_SNAPPY] = "raw-snappy", [BLOCK_ZSTD] = "zstd",      [BLOCK_GZIP] = "gzip",
-        [BLOCK_ZLIB] = "deflate",      [BLOCK_BROTLI] = "brotli",  [BLOCK_DEFLATE] = "avro-deflate",
-        [BLOCK_LZ4] = "raw-lz4",       [BLOCK_HADOOP_LZ4] = "lz4", [BLOCK_LZO] = "raw-lzo",
-        [BLOCK_HADOOP_LZO] = "lzo"};
+    static const char *const names[BLOCK_FORMAT_COUNT] = {[BLOCK_SNAPPY] = "raw-snappy",
+                                                          [BLOCK_ZSTD] = "zstd",
+                                                          [BLOCK_GZIP] = "gzip",
+                                                          [BLOCK_ZLIB] = "deflate",
+                                                          [BLOCK_BROTLI] = "brotli",
+                                                          [BLOCK_DEFLATE] = "avro-deflate",
+                                                          [BLOCK_LZ4] = "raw-lz4",
+                                                          [BLOCK_HADOOP_LZ4] = "lz4",
+                                                          [BLOCK_LZO] = "raw-lzo",
+                                                          [BLOCK_HADOOP_LZO] = "lzo",
+                                                          [BLOCK_SNAPPY_READER] =
+                                                              "raw-snappy-reader"};
     return mr_plugin_load(task, MR_PLUGIN_CODEC, names[format]);
 }
 

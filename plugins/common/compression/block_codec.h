@@ -11,6 +11,7 @@
 typedef enum block_format {
     BLOCK_NONE,
     BLOCK_SNAPPY,
+    BLOCK_SNAPPY_READER, /* quicker to load, but cannot compress */
     BLOCK_ZSTD,
     BLOCK_GZIP,
     BLOCK_ZLIB,

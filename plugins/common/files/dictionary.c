@@ -112,7 +112,8 @@ size_t dictionary_add(dictionary *words, const mr_value *values, size_t stride, 
     const uint32_t *given = vector ? vector->codes : NULL;
     if (given && vector->dictionary_id != words->translated_id) {
         mr_heap_free(words->translations);
-        words->translations = mr_heap_alloc(words->heap, vector->dictionary_size * sizeof *words->translations);
+        words->translations =
+            mr_heap_alloc(words->heap, vector->dictionary_size * sizeof *words->translations);
         words->translated_id = vector->dictionary_id;
     }
     size_t kept = 0;

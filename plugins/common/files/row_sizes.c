@@ -38,5 +38,6 @@ uint64_t table_piece_size(mr_task *task, const mr_output *output)
 mr_heap *table_writer_heap(mr_task *task, const mr_output *output)
 {
     enum { ENOUGH = 192 << 20, FOR_EACH_COLUMN = 64 << 10 };
-    return mr_heap_open(task, output->memory / 2, ENOUGH + (output->table ? output->table->count : 0) * FOR_EACH_COLUMN);
+    return mr_heap_open(task, output->memory / 2,
+                        ENOUGH + (output->table ? output->table->count : 0) * FOR_EACH_COLUMN);
 }

@@ -99,7 +99,9 @@ static bool check_postscript(orc_file *file, OrcPostScript *script, uint64_t off
         return orc_damaged(file, offset, "its footer is larger than the file");
     file->postscript = script;
     file->footer_extent = (orc_extent){offset - script->footer_size, script->footer_size};
-    return block_codec_open(file->task, orc_codecs[script->codec].format, &file->codec);
+    const block_format format = orc_codecs[script->codec].format;
+    return block_codec_open(file->task, format == BLOCK_SNAPPY ? BLOCK_SNAPPY_READER : format,
+                            &file->codec);
 }
 
 /* The last byte is the postscript's size. */

@@ -183,8 +183,9 @@ static bool is_framed(const char *data, size_t stored_size, size_t size)
 
 block_format format_of_codec(int32_t codec)
 {
-    static const block_format formats[] = {BLOCK_NONE,   BLOCK_SNAPPY, BLOCK_GZIP, BLOCK_LZO,
-                                           BLOCK_BROTLI, BLOCK_LZ4,    BLOCK_ZSTD, BLOCK_LZ4};
+    static const block_format formats[] = {
+        BLOCK_NONE,   BLOCK_SNAPPY_READER, BLOCK_GZIP, BLOCK_LZO,
+        BLOCK_BROTLI, BLOCK_LZ4,           BLOCK_ZSTD, BLOCK_LZ4};
     return codec >= 0 && codec <= PARQUET_LZ4_RAW ? formats[codec] : BLOCK_NONE;
 }
 

@@ -260,10 +260,11 @@ static bool check_row_groups(parquet_file *file)
 
 bool parquet_open(mr_task *task, mr_file *source, size_t memory, parquet_file *file)
 {
-    *file = (parquet_file){.task = task,
-                           .ranges = range_reader_open(task, source, memory),
-                           .limit = mr_record_limit(task),
-                           .heap = memory ? mr_heap_open(task, memory, mr_record_limit(task)) : NULL};
+    *file =
+        (parquet_file){.task = task,
+                       .ranges = range_reader_open(task, source, memory),
+                       .limit = mr_record_limit(task),
+                       .heap = memory ? mr_heap_open(task, memory, mr_record_limit(task)) : NULL};
     file->footer.bytes = mr_heap_buffer(file->heap);
     file->memory = mr_heap_arena(file->heap);
     if (!read_footer(file))

@@ -113,7 +113,8 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
     size_t read_ahead = file->ranges.remote ? memory / READ_AHEAD_SHARE : 0;
     self->context.window.bytes = mr_heap_buffer(file->heap);
     self->context.group_memory = mr_heap_arena(file->heap);
-    self->context.store = (page_store){.task = task, .room = memory / 4 * 3 - read_ahead, .overflow = mr_heap_buffer(file->heap)};
+    self->context.store = (page_store){
+        .task = task, .room = memory / 4 * 3 - read_ahead, .overflow = mr_heap_buffer(file->heap)};
     self->context.pages_read = mr_counter(task, COUNTER_GROUP, "PAGES_READ");
     self->groups_read = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_READ");
     self->groups_skipped = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_SKIPPED");

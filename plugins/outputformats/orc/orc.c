@@ -79,7 +79,8 @@ static bool end_group(writer *self)
     compressor_options options = {.codec = out->codec.plugin,
                                   .cores = self->output->cores,
                                   .memory = self->output->memory / 2,
-                                  .block_size = self->group_size, .heap = out->heap,
+                                  .block_size = self->group_size,
+                                  .heap = out->heap,
                                   .context = out,
                                   .pack = encode_group,
                                   .emit = take_group};

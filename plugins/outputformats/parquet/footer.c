@@ -234,7 +234,8 @@ static size_t mark_for_hive(const parquet_output *self, parquet_key_value marks[
 
 bool write_footer(parquet_output *self)
 {
-    footer_parts parts = {mr_heap_buffer(self->heap), mr_heap_buffer(self->heap), mr_heap_buffer(self->heap), mr_heap_buffer(self->heap)};
+    footer_parts parts = {mr_heap_buffer(self->heap), mr_heap_buffer(self->heap),
+                          mr_heap_buffer(self->heap), mr_heap_buffer(self->heap)};
     place_groups(self, &parts);
     parquet_key_value marks[2];
     const size_t mark_count = mark_for_hive(self, marks);

@@ -227,7 +227,8 @@ static void *open_writer(mr_task *task, const mr_output *output)
         (self->blocks = compressor_open(task, &(compressor_options){.codec = out->codec.plugin,
                                                                     .cores = output->cores,
                                                                     .memory = output->memory / 2,
-                                                                    .block_size = PAGES_SIZE, .heap = out->heap,
+                                                                    .block_size = PAGES_SIZE,
+                                                                    .heap = out->heap,
                                                                     .context = out,
                                                                     .pack = pack_pages,
                                                                     .emit = store_pages})) &&
