@@ -86,6 +86,8 @@ bool mr_path_rename(mr_task *task, const char *from, const char *to, unsigned fl
         return mr_fail(task, "cannot rename %s to %s, on another file system; copy it", from, to);
     if (system && !system->rename)
         return mr_fail(task, "cannot rename %s, which is on an object store; copy it", from);
+    if (task->on_written && mr_starts_with(mr_string(to), task->info.output_dir))
+        task->on_written(task, to, UINT64_MAX, 0); /* no file has that size, so it is read again */
     return system &&
            system_outcome(task, system, UNRECORDED(system->rename(task, from, to, flags)));
 }

@@ -99,6 +99,7 @@ def test_a_file_stored_in_its_twin_gets_another_marker(mrjob, options):
             file = model.parse(written)
             assert written.count(file.marker) == len(file.syncs) + 1
         pairs.append((blob(b"nested"), blob(written)))
+    assert mrjob(*COPY, "--format=sequence", *options, "in", "-").stdout == written
 
 
 def test_a_foreign_marker_inside_a_value_fails_rather_than_repeats(mrjob):
