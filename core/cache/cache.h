@@ -31,5 +31,7 @@ bool cache_check_alias(mr_task *task, const char *alias);
 /* Has `derive` make the file at `path`, unless another task has. */
 bool cache_derive_once(mr_task *task, const char *source, const char *path, mr_derive_fn *derive,
                        void *context);
+/* Unmaps all that mr_cache_derive has given. */
+void cache_unmap_derived(void);
 
 #endif

@@ -1,4 +1,5 @@
 /* derived.c - files that are made from a cached item once on each machine. */
+#include "base/bounds.h"
 #include "cache/cache.h"
 #include "cache/items.h"
 #include "cache/lookup_file.h"
@@ -11,7 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WAIT_MICROSECONDS = 500, HUGE_PAGE = 2 << 20, POPULATE_READ = 22 /* for madvise */ };
+enum { MIN_PAUSE_US = 500, MAX_PAUSE_US = 50000, WAITED_PER_PAUSE = 16 };
+enum { HUGE_PAGE = 2 << 20, POPULATE_READ = 22 /* for madvise */ };
+
+static mr_buffer mappings; /* of region */
 
 /* A file that is filled through a mapping starts as a hole, and the kernel takes long to clear
  * pages for it. So a task that would only wait brings them in, from the end. Returns false if there
@@ -38,8 +42,11 @@ static bool bring_in_pages(const char *path)
 bool cache_derive_once(mr_task *task, const char *source, const char *path, mr_derive_fn *derive,
                        void *context)
 {
+    if (access(path, F_OK) == 0)
+        return task_ok(task);
     char *unfinished = mr_format("%s.new", path);
     bool has_helped = false;
+    size_t waited_us = 0;
     int lock = open(source, O_RDONLY | O_CLOEXEC);
     while (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) != 0) {
         if (lock < 0 || errno != EWOULDBLOCK) {
@@ -48,7 +55,9 @@ bool cache_derive_once(mr_task *task, const char *source, const char *path, mr_d
         }
         mr_progress(task);
         has_helped = has_helped || bring_in_pages(unfinished);
-        usleep(WAIT_MICROSECONDS);
+        const size_t pause_us = size_clamp(waited_us / WAITED_PER_PAUSE, MIN_PAUSE_US, MAX_PAUSE_US);
+        usleep((useconds_t)pause_us);
+        waited_us += pause_us;
     }
     if (task_ok(task) && access(path, F_OK) != 0 && derive(task, context, source, unfinished))
         mr_path_rename(task, unfinished, path, MR_REPLACE);
@@ -71,6 +80,14 @@ const char *mr_cache_derive(mr_task *task, const char *name, const char *kind, m
                         : (region){0};
     free(path);
     free(identity);
+    mr_buffer_append(&mappings, &mapped, sizeof mapped);
     *size = mapped.size;
     return mapped.data;
+}
+
+void cache_unmap_derived(void)
+{
+    for (size_t at = 0; at < mappings.size; at += sizeof(region))
+        region_unmap((region *)(void *)(mappings.data + at));
+    mappings.size = 0;
 }

@@ -7,12 +7,17 @@
 
 #define SPARE_FILE "spare"
 
+static bool is_empty(const char *path)
+{
+    struct stat found;
+    return !path_root_size(path) && stat(path, &found) == 0 && found.st_size == 0;
+}
+
 void log_leave_spare(const char *folder, attempt_id id)
 {
     char *path = attempt_path(folder, id, LOG_SUFFIX);
     char *spare = path_join(folder, SPARE_FILE);
-    struct stat found;
-    if (stat(path, &found) == 0 && found.st_size == 0)
+    if (is_empty(path))
         (void)rename(path, spare);
     free(spare);
     free(path);
@@ -28,7 +33,7 @@ void log_take_spare(const char *folder, const char *path)
 mr_file *log_open(mr_task *task, const char *folder, attempt_id id)
 {
     char *path = attempt_path(folder, id, LOG_SUFFIX);
-    mr_file *log = mr_file_open(task, path);
+    mr_file *log = is_empty(path) ? NULL : mr_file_open(task, path);
     free(path);
     return log;
 }

@@ -1,6 +1,7 @@
 #include "worker/reuse.h"
 
 #include "base/child_process.h"
+#include "cache/cache.h"
 #include "loader/plain_job.h"
 #include "loader/statics.h"
 #include "output/part_files.h"
@@ -12,6 +13,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,9 +25,11 @@ enum { MAX_DESCRIPTORS = 512 };
 static int driver_socket;
 static size_t own_slot;
 static uint64_t memory_limit;
+static char own_log[PATH_MAX];
 
-void reuse_prepare(int socket, size_t slot, uint64_t max_idle_memory)
+void reuse_prepare(int socket, size_t slot, uint64_t max_idle_memory, const char *log_path)
 {
+    (void)snprintf(own_log, sizeof own_log, "%s", log_path);
     own_slot = slot;
     driver_socket = socket;
     memory_limit = max_idle_memory;
@@ -52,6 +56,16 @@ static bool receive_all(void *data, size_t size)
     return true;
 }
 
+/* Creating a file is much slower than renaming one. */
+static bool move_log(const char *path)
+{
+    (void)rename(own_log, path);
+    (void)snprintf(own_log, sizeof own_log, "%s", path);
+    int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+    return log >= 0 && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0 &&
+           close(log) == 0;
+}
+
 static bool receive_attempt(void)
 {
     size_t sizes[2];
@@ -63,21 +77,23 @@ static bool receive_attempt(void)
     bool ok =
         receive_all(log_path, sizes[0]) && receive_all(mr_buffer_reserve(spec, sizes[1]), sizes[1]);
     spec->size = sizes[1];
-    int log = ok ? open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600) : -1;
+    ok = ok && move_log(log_path);
     free(log_path);
-    return log >= 0 && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0 &&
-           close(log) == 0;
+    return ok;
 }
 
+/* The pages of mapped files do not count, since they are shared. */
 static bool is_small(void)
 {
     char text[128] = "";
     int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     const char *resident = read(file, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
     close(file);
-    /* The descriptor is the lowest free one. */
-    return resident && file < MAX_DESCRIPTORS &&
-           strtoul(resident, NULL, 10) * (size_t)getpagesize() <= memory_limit;
+    if (!resident || file >= MAX_DESCRIPTORS) /* it is the lowest free one */
+        return false;
+    char *shared;
+    const size_t pages = strtoul(resident, &shared, 10);
+    return (pages - strtoul(shared, NULL, 10)) * (size_t)getpagesize() <= memory_limit;
 }
 
 /* Types and plugins may still point into the properties and counters, so those are not freed. */
@@ -122,6 +138,7 @@ static int run_attempts(const char *const *argv, bool has_users_job)
         if (status || count == MAX_ATTEMPTS || !is_small() || !forget_attempt(task_current()) ||
             !socket_send(driver_socket, "", 1) || kill(getppid(), SIGCHLD) != 0)
             _exit(status);
+        cache_unmap_derived();
         if (moves)
             wait_on_own_core(&allowed);
         if (!receive_attempt())

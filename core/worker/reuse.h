@@ -12,9 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For the next fork: its end of a socket, a number that no other such process has, and the most
- * memory that it may hold between attempts. */
-void reuse_prepare(int socket, size_t slot, uint64_t max_idle_memory);
+/* For the next fork: its end of a socket, a number that no other such process has, the most
+ * memory that it may hold between attempts, and its first log. It renames that for each attempt. */
+void reuse_prepare(int socket, size_t slot, uint64_t max_idle_memory, const char *log_path);
 /* In that fork, in place of attempt_main. After a success it may stay: it then sends a byte, and
  * SIGCHLD to wake the driver. */
 int reuse_main(const char *const *argv);

@@ -2,12 +2,14 @@
 
 #include "base/bounds.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     MAX_PRIVATE_BYTES = 1 << 20, /* each task builds a smaller table itself */
+    MAX_PRIVATE_FILES = 4,
     MAX_CACHED_BYTES = 1 << 20,
     SPARE_BITS = 2 << 20,
     BITS_PER_RECORD = 64,
@@ -391,6 +393,18 @@ static bool build_file(mr_task *task, void *context, const char *folder, const c
     return !mr_failed(task);
 }
 
+/* If each of many tasks opened the file of each of many others, that would outweigh their work. */
+static bool has_many_files(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    size_t count = 0;
+    for (const struct dirent *each; entries && count <= MAX_PRIVATE_FILES && (each = readdir(entries));)
+        count += each->d_name[0] != '.';
+    if (entries)
+        closedir(entries);
+    return count > MAX_PRIVATE_FILES;
+}
+
 /* Returns false if the records are too many. */
 static bool load_if_small(const char *folder, mr_buffer *records)
 {
@@ -409,7 +423,7 @@ bool sql_table_open(sql_table *self, const char *alias, size_t numbers, sql_tabl
     mr_buffer records = {0};
     sql_region memory = {0};
     const void *table = NULL;
-    if (from.folder && load_if_small(from.folder, &records)) {
+    if (from.folder && !has_many_files(from.folder) && load_if_small(from.folder, &records)) {
         from = (source){NULL, {records.data, records.data + records.size}, numbers, use};
         build(&from, &memory, NULL);
         table = memory.data;

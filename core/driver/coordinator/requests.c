@@ -174,13 +174,28 @@ static void resolve(mr_task *task, coordinator_state *self, wire *in, mr_buffer 
             wire_put_string(out, library);
 }
 
+/* The driver starts and ends tasks one by one, and a query's tasks are short. So a step ends soonest
+ * if their number grows with the square root of its input. */
+static size_t useful_tasks(const coordinator_state *self)
+{
+    enum { MIN_TASKS = 8, BYTES_AS_SLOW_AS_A_START = 256 << 10 };
+    const uint64_t size = inputs_size(&self->inputs);
+    if (!size || !self->edges.plan->steps[self->edges.index].shares_processes)
+        return SIZE_MAX;
+    size_t count = MIN_TASKS;
+    while (count * count < size / BYTES_AS_SLOW_AS_A_START)
+        count++;
+    return count;
+}
+
 static bool fit_reducers_to_input(mr_task *task, coordinator_state *self)
 {
     uint64_t each = self->edges.plan->steps[self->edges.index].bytes_per_reducer;
     if (!each || !self->step.reducers)
         return true;
     uint64_t size = inputs_size(&self->inputs);
-    int count = (int)size_clamp(size / each + (size % each != 0), 1, (size_t)self->step.reducers);
+    size_t most = size_min((size_t)self->step.reducers, useful_tasks(self));
+    int count = (int)size_clamp(size / each + (size % each != 0), 1, most);
     task->info.reducers = self->step.reducers = count;
     properties_set_number(&task->properties, SETTING_REDUCERS, count, FROM_ENGINE);
     self->wants_sample = false;
@@ -194,6 +209,7 @@ static void split(mr_task *task, coordinator_state *self, wire *in, mr_buffer *o
     bool ok = edges_add_files(task, &self->edges, in, &self->inputs, cache) &&
               fit_reducers_to_input(task, self);
     free(cache);
+    workers = (int)size_min((size_t)workers, useful_tasks(self));
     wire_put_number(out, (uint64_t)self->step.reducers);
     if (ok && splits_for_maps(task, &self->step, &self->inputs, workers, out)) {
         if (self->wants_sample && self->inputs.files.count)

@@ -81,8 +81,6 @@ bool launch_attempt(const job_state *job, pool *workers, const attempt_state *at
     char *spec_path = attempt_path(folder, attempt->id, SPEC_SUFFIX);
     char *log_path = remote ? NULL : attempt_path(folder, attempt->id, LOG_SUFFIX);
     bool ok = write_spec(job, workers, attempt, pool_forks(workers) ? NULL : spec_path, err);
-    if (ok && log_path)
-        log_take_spare(folder, log_path);
 
     const char *const here[] = {program_path(), "task", spec_path, NULL};
     const char *const on_node[] = {program_path(), "task", "--node-agent", spec_path, NULL};
@@ -130,13 +128,16 @@ static void remove_each(const char *folder, attempt_id id, const char *const *su
     }
 }
 
-void launch_clean_winner(const job_state *job, const attempt_state *winner)
+void launch_clean_winner(const job_state *job, const pool *workers, const attempt_state *winner)
 {
     const char *folder = winner->step->control_dir;
-    if (!job->runner->remote)
+    const bool stays = pool_process_stays(workers, winner); /* and takes its log along */
+    if (!job->runner->remote && !stays)
         log_leave_spare(folder, winner->id);
     /* On a store each file would cost a request, so they stay until the folder is removed. */
-    if (!path_root_size(folder))
+    if (stays)
+        remove_each(folder, winner->id, (const char *[]){HEARTBEAT_SUFFIX, NULL});
+    else if (!path_root_size(folder))
         remove_each(folder, winner->id,
                     (const char *[]){SPEC_SUFFIX, LOG_SUFFIX, HEARTBEAT_SUFFIX, NULL});
 }

@@ -12,7 +12,7 @@ bool launch_load_result(const attempt_state *ended, mr_buffer *bytes, result *ma
 /* Saves a failed attempt's spec for `mrjob task --debug`, if it was passed in memory. */
 void launch_save_spec(const job_state *job, const pool *workers, const attempt_state *failed);
 /* Removes the files that only a failure report needs. */
-void launch_clean_winner(const job_state *job, const attempt_state *winner);
+void launch_clean_winner(const job_state *job, const pool *workers, const attempt_state *winner);
 /* Removes all that an attempt wrote, except its spec and its log. */
 void launch_clean_loser(const attempt_state *loser);
 

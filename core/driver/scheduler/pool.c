@@ -7,6 +7,7 @@
 #include "driver/scheduler/reused.h"
 #include "io/paths.h"
 #include "loader/loader.h"
+#include "worker/log.h"
 #include "worker/node/credentials.h"
 #include "worker/node/driver_heartbeat.h"
 
@@ -294,11 +295,20 @@ bool pool_start(pool *self, const attempt_state *attempt, const mr_launch *launc
     /* A user's code may have damaged the memory of a process that it ran in, so retries get new
      * ones. */
     bool needs_new_process = self->reused.has_users_job && attempt->id.attempt;
-    bool started = pool_reuses(self, attempt) && !needs_new_process
-                       ? reused_start(&self->reused, job->runner, self->runner_state, launch,
-                                      (size_t)job->budget.workers, max_idle_memory(self))
-                       : job->runner->start(job->task, self->runner_state, launch);
+    const bool reuses = pool_reuses(self, attempt) && !needs_new_process;
+    if (reuses && reused_give(&self->reused, launch))
+        return true;
+    if (launch->log_path)
+        log_take_spare(attempt->step->control_dir, launch->log_path);
+    bool started = reuses ? reused_start(&self->reused, job->runner, self->runner_state, launch,
+                                         (size_t)job->budget.workers, max_idle_memory(self))
+                          : job->runner->start(job->task, self->runner_state, launch);
     return check_runner(self, started, err);
+}
+
+bool pool_process_stays(const pool *self, const attempt_state *ended)
+{
+    return reused_stays(&self->reused, ended->serial);
 }
 
 bool pool_wait(pool *self, int milliseconds, mr_event *event, error *err)

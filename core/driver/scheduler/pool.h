@@ -18,6 +18,9 @@ bool pool_forks(const pool *self);
 bool pool_reuses(const pool *self, const attempt_state *attempt);
 enum { IDLE_MEMORY_SHARE = 8 };
 
+/* Whether the attempt's process waits for another. */
+bool pool_process_stays(const pool *self, const attempt_state *ended);
+
 /* The runner's own calls. Only the first two can fail. */
 bool pool_start(pool *self, const attempt_state *attempt, const mr_launch *launch, error *err);
 bool pool_wait(pool *self, int milliseconds, mr_event *event, error *err);

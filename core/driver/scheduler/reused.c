@@ -21,8 +21,7 @@ static size_t find_free_slot(const reused_processes *self)
     return slot;
 }
 
-bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_state,
-                  const mr_launch *launch, size_t max_count, uint64_t max_idle_memory)
+bool reused_give(reused_processes *self, const mr_launch *launch)
 {
     for (process *each = self->list; each < self->list + self->count; each++) {
         if (each->state == REUSED_WAITS && reuse_send(each->socket, launch->log_path)) {
@@ -31,6 +30,12 @@ bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_
             return true;
         }
     }
+    return false;
+}
+
+bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_state,
+                  const mr_launch *launch, size_t max_count, uint64_t max_idle_memory)
+{
     int ends[2];
     if (self->count >= max_count || self->count == MAX_REUSED ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -38,7 +43,7 @@ bool reused_start(reused_processes *self, const mr_runner *runner, void *runner_
     mr_launch staying = *launch;
     staying.run = self->has_users_job ? reuse_users_job_main : reuse_main;
     size_t slot = find_free_slot(self);
-    reuse_prepare(ends[1], slot, max_idle_memory);
+    reuse_prepare(ends[1], slot, max_idle_memory, launch->log_path);
     bool started = runner->start(task_current(), runner_state, &staying);
     close(ends[1]);
     if (started)
@@ -64,6 +69,14 @@ bool reused_poll(reused_processes *self, mr_event *event)
             return true;
         }
     }
+    return false;
+}
+
+bool reused_stays(const reused_processes *self, uint64_t attempt)
+{
+    for (const process *each = self->list; each < self->list + self->count; each++)
+        if (each->attempt == attempt)
+            return true;
     return false;
 }
 

@@ -186,7 +186,7 @@ static bool accept_winner(scheduler *self, const attempt_state *winner, result *
     }
     reporter_result(self->report, of, made);
     reporter_attempt_won(self->report, winner, made);
-    launch_clean_winner(self->job, winner);
+    launch_clean_winner(self->job, self->workers, winner);
     counters_merge(&of->counters_seen, &made->counters);
     if (tasks->max_skips && self->job->bad_records > tasks->max_skips)
         return error_set(err, ERROR_TASK,

@@ -105,12 +105,19 @@ static mr_event reap(local_runner *self, size_t index)
     return exit;
 }
 
+static bool has_ended(idtype_t kind, pid_t pid)
+{
+    siginfo_t info = {0};
+    return waitid(kind, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/* The driver has other children too, so each of ours must be asked. */
 static bool reap_any(local_runner *self, mr_event *exit)
 {
+    if (!has_ended(P_ALL, 0))
+        return false;
     for (size_t i = 0; i < self->count; i++) {
-        siginfo_t info = {0};
-        if (waitid(P_PID, (id_t)self->children[i].pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-            info.si_pid != 0) {
+        if (has_ended(P_PID, self->children[i].pid)) {
             *exit = reap(self, i);
             return true;
         }
