@@ -21,7 +21,8 @@ typedef struct mr_piece_calls {
      * what the end of the file must say of the piece. A piece cannot know its offset in the file.
      */
     bool (*end)(mr_task *task, void *writer, mr_buffer *summary);
-    /* Gives the part's own writer the next piece's summary, unless that is empty. */
+    /* Gives the part's own writer the next piece's summary, unless that is empty. The file's size
+     * then includes that piece, and no later one. */
     void (*add)(void *writer, const char *summary, size_t size);
 
     /* The rest is optional. */

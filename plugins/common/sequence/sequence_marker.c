@@ -127,16 +127,3 @@ bool sequence_marker_copy(mr_task *task, mr_file *from, mr_file *to, const mr_bu
     mr_buffer_free(&in.bytes);
     return ok;
 }
-
-bool sequence_marker_rewrite(mr_task *task, const char *path, marker_copy_fn *copy,
-                             const mr_buffer *header)
-{
-    char *copy_path = mr_format("%s.resync", path);
-    mr_file *from = mr_file_open(task, path);
-    mr_file *to = from ? mr_file_create(task, copy_path, 0) : NULL;
-    bool ok = to && copy(task, from, to, header);
-    ok = mr_file_close(to) && ok;
-    ok = mr_file_close(from) && ok && mr_path_rename(task, copy_path, path, MR_REPLACE);
-    free(copy_path);
-    return ok;
-}

@@ -21,16 +21,7 @@ bool sequence_marker_occurs(const char sync[SEQUENCE_SYNC_SIZE], const mr_buffer
  * changes. */
 bool sequence_marker_copy(mr_task *task, mr_file *from, mr_file *to, const mr_buffer *header);
 
-/* The piece size for blocks of this size. A piece's last block is short, so it has several. */
-static inline uint64_t sequence_piece_size(uint64_t block_size)
-{
-    const uint64_t usual = 8 << 20;
-    return block_size < usual / 8 ? usual : 8 * block_size;
-}
-
-/* Has `copy` write a new version of a file, and renames that over it. Passes `header` to `copy`. */
+/* Copies a file with a new marker. `header` is the file's, without its marker. */
 typedef bool marker_copy_fn(mr_task *task, mr_file *from, mr_file *to, const mr_buffer *header);
-bool sequence_marker_rewrite(mr_task *task, const char *path, marker_copy_fn *copy,
-                             const mr_buffer *header);
 
 #endif

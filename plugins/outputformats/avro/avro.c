@@ -1,9 +1,9 @@
 /* avro.c - writes Avro container files: values, keys, or KeyValuePair records of both. */
 #include "marker.h"
 
-#include "base/compressor.h"
 #include "base/scoped.h"
 #include "base/utf8.h"
+#include "common/sequence/marked_file.h"
 
 #include <assert.h>
 #include <mr/pieces.h>
@@ -31,6 +31,7 @@ typedef enum layout {
 } layout;
 
 typedef struct avro_writer {
+    marked_file out; /* must be first, for its piece calls */
     layout how;
     mr_value separator; /* for lines */
     column key;
@@ -38,13 +39,6 @@ typedef struct avro_writer {
     member_fit fit;
     const mr_codec *codec;
     size_t block_size;
-    mr_buffer header; /* without its sync marker */
-
-    mr_file *file;
-    compressor *blocks;
-    char sync[SEQUENCE_SYNC_SIZE];
-    bool has_header;
-    bool marker_in_data;
 } avro_writer;
 
 static bool plan_column(mr_task *task, column *self, const mr_type *type, avro_node *node)
@@ -134,14 +128,14 @@ static bool configure(mr_task *task, avro_writer *self, const mr_output *output)
         return mr_fail(task, BLOCK_PROPERTY " must be from 1 to 64M");
     const mr_type *type = plan_columns(task, self, output);
     return type && avro_codec_load(task, codec, &self->codec) &&
-           build_header(task, type, codec, &self->header);
+           build_header(task, type, codec, &self->out.header);
 }
 
 static bool check_writer(mr_task *task, const mr_output *output, layout how)
 {
     avro_writer self = {.how = how};
     bool ok = configure(task, &self, output);
-    mr_buffer_free(&self.header);
+    mr_buffer_free(&self.out.header);
     return ok;
 }
 
@@ -206,7 +200,7 @@ static bool encode_lines(mr_task *task, void *state, const mr_record *records, s
 static bool append(mr_task *task, void *state, const char *data, size_t size)
 {
     const avro_writer *self = state;
-    output_block *block = compressor_block(self->blocks);
+    output_block *block = compressor_block(self->out.blocks);
     for (const char *end = size ? data + size : data; data < end;) {
         uint64_t length;
         data = varint_read(data, end, &length);
@@ -215,9 +209,9 @@ static bool append(mr_task *task, void *state, const char *data, size_t size)
         data += length;
         if (++block->records < AVRO_EMPTY_LIMIT && block->plain->size < self->block_size)
             continue;
-        if (!compressor_submit(self->blocks))
+        if (!compressor_submit(self->out.blocks))
             return false;
-        block = compressor_block(self->blocks);
+        block = compressor_block(self->out.blocks);
     }
     return true;
 }
@@ -229,72 +223,22 @@ static bool pack(mr_task *task, void *context, void *codec_state, output_block *
                                                  block->plain->size, &block->packed);
 }
 
-static bool write_marker(const avro_writer *self)
-{
-    return mr_file_write(self->file, avro_marker_in(self->sync), AVRO_SYNC_SIZE);
-}
-
-static bool write_header(avro_writer *self, const mr_buffer *first_block)
-{
-    self->has_header = true;
-    sequence_marker_derive(&self->header, first_block, self->sync);
-    return mr_file_write(self->file, self->header.data, self->header.size) && write_marker(self);
-}
-
 static bool emit(mr_task *task, void *context, const output_block *block)
 {
     avro_writer *self = context;
     const mr_buffer *stored = self->codec ? &block->packed : block->plain;
-    if (!self->has_header && !write_header(self, stored))
+    if (!marked_file_begin_block(&self->out, stored))
         return false;
-    self->marker_in_data |= sequence_marker_occurs(self->sync, stored);
     char counts[2 * VARINT_MAX];
     char *end = varint_put(counts, zigzag((int64_t)block->records));
     end = varint_put(end, zigzag((int64_t)stored->size));
-    return mr_file_write(self->file, counts, (size_t)(end - counts)) &&
-           mr_file_write(self->file, stored->data, stored->size) && write_marker(self);
-}
-
-static bool end_block(avro_writer *self)
-{
-    return !compressor_block(self->blocks)->records || compressor_submit(self->blocks);
-}
-
-static bool flush(avro_writer *self)
-{
-    return end_block(self) && compressor_flush(self->blocks) &&
-           (self->has_header || write_header(self, &self->header));
+    return mr_file_write(self->out.file, counts, (size_t)(end - counts)) &&
+           mr_file_write(self->out.file, stored->data, stored->size) && mr_file_write(self->out.file, avro_marker_in(self->out.sync), AVRO_SYNC_SIZE);
 }
 
 static uint64_t piece_size(mr_task *task, const mr_output *output)
 {
-    return sequence_piece_size(mr_property_size(task, BLOCK_PROPERTY, 0));
-}
-
-static mr_file *file_of(void *state)
-{
-    return ((avro_writer *)state)->file;
-}
-
-static bool end_piece(mr_task *task, void *state, mr_buffer *summary)
-{
-    avro_writer *self = state;
-    bool ok = end_block(self) && (!summary || compressor_flush(self->blocks));
-    if (summary && self->has_header)
-        mr_buffer_push(summary, (char)self->marker_in_data);
-    return ok;
-}
-
-static void add_piece(void *state, const char *summary, size_t size)
-{
-    avro_writer *self = state;
-    self->has_header = true;
-    self->marker_in_data |= *summary != 0;
-}
-
-static bool lacks_marker(void *state)
-{
-    return !((avro_writer *)state)->has_header;
+    return marked_piece_size(mr_property_size(task, BLOCK_PROPERTY, 0));
 }
 
 static size_t record_start(const char *data, size_t at)
@@ -306,22 +250,16 @@ static size_t record_start(const char *data, size_t at)
 }
 
 static const mr_piece_calls pieces = {.size = piece_size,
-                                      .file = file_of,
-                                      .end = end_piece,
-                                      .add = add_piece,
-                                      .is_unsettled = lacks_marker,
+                                      .file = marked_file_of,
+                                      .end = marked_file_end_piece,
+                                      .add = marked_file_add_piece,
+                                      .is_unsettled = marked_file_lacks_marker,
                                       .record_start = record_start};
 
 static bool close_writer(mr_task *task, void *state)
 {
     avro_writer *self = state;
-    bool ok = !mr_failed(task) && flush(self);
-    SCOPED_FREE char *path =
-        self->marker_in_data ? mr_format("%s", mr_file_path(self->file)) : NULL;
-    compressor_close(self->blocks);
-    ok = mr_file_close(self->file) && ok &&
-         (!path || sequence_marker_rewrite(task, path, avro_marker_copy, &self->header));
-    mr_buffer_free(&self->header);
+    bool ok = marked_file_close(task, &self->out, avro_marker_copy);
     free(self);
     return ok;
 }
@@ -332,7 +270,7 @@ static void *open_writer(mr_task *task, const mr_output *output, layout how)
     self->how = how;
     if (configure(task, self, output)) {
         SCOPED_FREE char *path = mr_format("%s.avro", output->path);
-        self->file = mr_file_create(task, path, 0);
+        self->out.file = mr_file_create(task, path, 0);
     }
     compressor_options options = {.codec = self->codec,
                                   .cores = self->codec ? output->cores : 1,
@@ -341,8 +279,8 @@ static void *open_writer(mr_task *task, const mr_output *output, layout how)
                                   .context = self,
                                   .pack = pack,
                                   .emit = emit};
-    self->blocks = self->file ? compressor_open(task, &options) : NULL;
-    if (self->blocks)
+    self->out.blocks = self->out.file ? compressor_open(task, &options) : NULL;
+    if (self->out.blocks)
         return self;
     close_writer(task, self);
     return NULL;

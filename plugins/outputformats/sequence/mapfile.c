@@ -1,6 +1,9 @@
 /*
  * mapfile.c - the `mapfile` output format. A part is a folder of two SequenceFiles: `data`, in key
  * order, and `index`, which holds some of the keys with their offsets in `data`.
+ *
+ * Each piece of `data` has its first key in the index, since it cannot know how many records come
+ * before it.
  */
 #include "base/scoped.h"
 #include "writer.h"
@@ -13,28 +16,57 @@ enum { DATA_BLOCK_SIZE = 32 << 10 };
 typedef struct mapfile_writer {
     sequence_writer data; /* must be first: writer_encode casts its state to this */
     sequence_writer index;
+    char *index_path; /* NULL in a writer that only checks */
+    mr_output index_output;
+    mr_task *task;
+    bool writes_pieces; /* for another writer, which has the index */
+    mr_buffer entries;  /* of the index, as frames that are not yet written */
     bool has_last_key;
     mr_buffer last_key; /* as stored */
     mr_buffer scratch;
 } mapfile_writer;
 
+/* It is begun late, so that the writer of a piece never makes one. */
+static bool start_index(mr_task *task, mapfile_writer *writer)
+{
+    const mr_codec *deflate = mr_plugin_load(task, MR_PLUGIN_CODEC, "deflate");
+    if (!deflate)
+        return false;
+    writer_set_codec(&writer->index, deflate, SEQUENCE_BLOCK);
+    return writer_start(task, &writer->index, writer->index_path, &writer->index_output);
+}
+
+static bool write_entries(mr_task *task, mapfile_writer *writer)
+{
+    const size_t size = writer->entries.size;
+    writer->entries.size = 0;
+    return !mr_failed(task) && (writer->index.out.file || start_index(task, writer)) &&
+           writer_append(task, &writer->index, writer->entries.data, size);
+}
+
+static void append_entry(mr_buffer *frames, mr_value key, uint64_t offset)
+{
+    append_be32(frames, key.size + 8);
+    append_be32(frames, key.size);
+    mr_buffer_append(frames, key.data, key.size);
+    append_be64(frames, offset);
+}
+
 static bool add_index_entry(mr_task *task, void *context, mr_value key, uint64_t offset)
 {
     mapfile_writer *writer = context;
-    mr_buffer *frame = &writer->scratch;
-    frame->size = 0;
-    append_be32(frame, key.size + 8);
-    append_be32(frame, key.size);
-    mr_buffer_append(frame, key.data, key.size);
-    append_be64(frame, offset);
-    return writer_append(task, &writer->index, frame->data, frame->size);
+    append_entry(&writer->entries, key, offset);
+    return writer->writes_pieces || write_entries(task, writer);
 }
 
 static bool close_writer(mr_task *task, void *state)
 {
     mapfile_writer *writer = state;
     bool ok = writer_finish(task, &writer->data);
+    ok = ok && (!writer->index_path || write_entries(task, writer));
     ok = writer_finish(task, &writer->index) && ok;
+    free(writer->index_path);
+    mr_buffer_free(&writer->entries);
     mr_buffer_free(&writer->last_key);
     mr_buffer_free(&writer->scratch);
     free(writer);
@@ -64,30 +96,24 @@ static bool check(mr_task *task, const mr_output *output)
     return close_writer(task, writer) && ok;
 }
 
-static bool start_file(mr_task *task, sequence_writer *file, const mr_output *output,
-                       const char *name)
+static bool describe_index(mr_task *task, mapfile_writer *writer, mr_output output)
 {
-    SCOPED_FREE char *path = mr_format("%s/%s", output->path, name);
-    return writer_start(task, file, path, output);
-}
-
-static bool start_index(mr_task *task, mapfile_writer *writer, mr_output output)
-{
-    const mr_codec *deflate = mr_plugin_load(task, MR_PLUGIN_CODEC, "deflate");
     output.value_type = mr_type_named(task, "LongWritable");
-    output.cores = 1;
-    if (!deflate || !output.value_type)
+    if (!output.value_type)
         return false;
     writer_set_types(task, &writer->index, &output);
-    writer_set_codec(&writer->index, deflate, SEQUENCE_BLOCK);
-    return start_file(task, &writer->index, &output, "index");
+    writer->index_path = mr_format("%s/index", output.path);
+    writer->index_output = (mr_output){.cores = 1, .memory = output.memory};
+    return true;
 }
 
 static void *open_writer(mr_task *task, const mr_output *output)
 {
     mapfile_writer *writer = mr_alloc(sizeof *writer);
-    if (configure(task, writer, output) && start_file(task, &writer->data, output, "data") &&
-        start_index(task, writer, *output))
+    SCOPED_FREE char *path = mr_format("%s/data", output->path);
+    writer->task = task;
+    if (configure(task, writer, output) && writer_start(task, &writer->data, path, output) &&
+        describe_index(task, writer, *output))
         return writer;
     close_writer(task, writer);
     return NULL;
@@ -140,6 +166,60 @@ static bool append(mr_task *task, void *state, const char *data, size_t size)
                      writer_append(task, &writer->data, data, size));
 }
 
+/* Copies index entries, and adds `shift` to their offsets. */
+static void shift_entries(const char *frame, const char *end, uint64_t shift, mr_buffer *out)
+{
+    for (; frame < end; frame = frame_end(frame))
+        append_entry(out, frame_key(frame), load_be64(frame_end(frame) - 8) + shift);
+}
+
+static void start_piece(void *state, uint64_t rows)
+{
+    mapfile_writer *writer = state;
+    writer->writes_pieces = true;
+    writer->has_last_key = false;
+}
+
+/* A summary is that of `data`, an entry with the piece's last key, and the piece's entries. Their
+ * offsets count from its end. */
+static bool end_piece(mr_task *task, void *state, mr_buffer *summary)
+{
+    mapfile_writer *writer = state;
+    mr_buffer *entries = &writer->entries;
+    if (!marked_file_flush(&writer->data.out) || !marked_file_end_piece(task, state, summary))
+        return false;
+    writer->data.next_indexed = writer->data.records;
+    if (entries->size) {
+        append_entry(summary, mr_bytes(writer->last_key.data, writer->last_key.size), 0);
+        shift_entries(entries->data, entries->data + entries->size,
+                      0 - mr_file_size(writer->data.out.file), summary);
+        entries->size = 0;
+    }
+    return true;
+}
+
+static void add_piece(void *state, const char *summary, size_t size)
+{
+    mapfile_writer *writer = state;
+    mr_task *task = writer->task;
+    marked_file_add_piece(state, summary, 1);
+    if (size == 1)
+        return;
+    const char *last = summary + 1;
+    const char *first = frame_end(last);
+    shift_entries(first, summary + size, mr_file_size(writer->data.out.file), &writer->entries);
+    if (check_order(task, writer, first, frame_end(first)) && check_order(task, writer, last, first))
+        write_entries(task, writer);
+}
+
+static const mr_piece_calls pieces = {.size = writer_piece_size,
+                                      .file = marked_file_of,
+                                      .end = end_piece,
+                                      .add = add_piece,
+                                      .start = start_piece,
+                                      .is_unsettled = marked_file_lacks_marker,
+                                      .record_start = frame_start};
+
 static const mr_property_doc properties[] = {
     {INDEX_INTERVAL, "128", "How many records of a MapFile share one entry in its index."}, {0}};
 
@@ -148,4 +228,5 @@ MR_OUTPUT_FORMAT(.name = "mapfile",
                             "org.apache.hadoop.mapreduce.lib.output.MapFileOutputFormat",
                  .summary = "Hadoop's MapFile: a sorted SequenceFile with an index of its keys",
                  .properties = properties, .check = check, .open = open_writer,
-                 .encode = writer_encode, .append = append, .close = close_writer, .binary = true);
+                 .encode = writer_encode, .append = append, .close = close_writer, .binary = true,
+                 .pieces = &pieces);

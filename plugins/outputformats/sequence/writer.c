@@ -1,7 +1,5 @@
 #include "writer.h"
 
-#include "common/sequence/sequence_marker.h"
-
 #include <strings.h>
 
 enum {
@@ -180,14 +178,6 @@ static bool pack(mr_task *task, void *context, void *codec_state, output_block *
     return !writer->codec || pack_sections(task, writer->codec, codec_state, block);
 }
 
-static bool write_header(sequence_writer *writer, const mr_buffer *first_block)
-{
-    writer->has_header = true;
-    sequence_marker_derive(&writer->head, first_block, writer->header.sync);
-    mr_buffer_append(&writer->head, writer->header.sync + 4, SEQUENCE_MARKER_SIZE);
-    return mr_file_write(writer->file, writer->head.data, writer->head.size);
-}
-
 static bool index_key(mr_task *task, sequence_writer *writer, uint64_t number, mr_value key,
                       uint64_t offset)
 {
@@ -201,7 +191,7 @@ static bool index_key(mr_task *task, sequence_writer *writer, uint64_t number, m
 static bool index_block(mr_task *task, sequence_writer *writer, const output_block *block,
                         const mr_buffer *stored)
 {
-    uint64_t offset = mr_file_size(writer->file);
+    uint64_t offset = mr_file_size(writer->out.file);
     if (writer->header.compression == SEQUENCE_BLOCK) {
         const char *lengths = block->plain[KEY_LENGTHS].data;
         int64_t size = 0;
@@ -222,29 +212,28 @@ static bool emit(mr_task *task, void *context, const output_block *block)
 {
     sequence_writer *writer = context;
     const mr_buffer *stored = writer->codec ? &block->packed : &block->plain[FRAMES];
-    bool first = !writer->has_header;
-    if (first && !write_header(writer, stored))
+    bool first = !writer->out.has_header;
+    if (!marked_file_begin_block(&writer->out, stored))
         return false;
     if ((!first || writer->header.compression == SEQUENCE_BLOCK) &&
-        !mr_file_write(writer->file, writer->header.sync, SEQUENCE_SYNC_SIZE))
+        !mr_file_write(writer->out.file, writer->out.sync, SEQUENCE_SYNC_SIZE))
         return false;
     if (writer->index && !index_block(task, writer, block, stored))
         return false;
     writer->records += block->records;
-    writer->marker_in_data |= sequence_marker_occurs(writer->header.sync, stored);
-    return mr_file_write(writer->file, stored->data, stored->size);
+    return mr_file_write(writer->out.file, stored->data, stored->size);
 }
 
 bool writer_start(mr_task *task, sequence_writer *writer, const char *path, const mr_output *output)
 {
-    sequence_header_write(&writer->header, &writer->head);
-    if (writer->head.size + SEQUENCE_MARKER_SIZE > SEQUENCE_HEADER_LIMIT ||
+    sequence_header_write(&writer->header, &writer->out.header);
+    if (writer->out.header.size + SEQUENCE_MARKER_SIZE > SEQUENCE_HEADER_LIMIT ||
         writer->header.metadata_count > SEQUENCE_METADATA_LIMIT)
         return mr_fail(task, "a SequenceFile's metadata is limited to 65536 entries and 64 MB");
     if (writer->header.compression != SEQUENCE_BLOCK)
         writer->block_size = SYNC_INTERVAL;
-    writer->file = mr_file_create(task, path, 0);
-    if (!writer->file)
+    writer->out.file = mr_file_create(task, path, 0);
+    if (!writer->out.file)
         return false;
     compressor_options options = {.codec = writer->codec,
                                   .cores = writer->codec ? output->cores : 1,
@@ -253,8 +242,8 @@ bool writer_start(mr_task *task, sequence_writer *writer, const char *path, cons
                                   .context = writer,
                                   .pack = pack,
                                   .emit = emit};
-    writer->blocks = compressor_open(task, &options);
-    return writer->blocks != NULL;
+    writer->out.blocks = compressor_open(task, &options);
+    return writer->out.blocks != NULL;
 }
 
 /* Moves frames from *data into the block. Returns whether the block is full. */
@@ -284,55 +273,18 @@ bool writer_append(mr_task *task, void *state, const char *data, size_t size)
 {
     const sequence_writer *writer = state;
     for (const char *end = size ? data + size : data; data < end;)
-        if (fill_block(writer, compressor_block(writer->blocks), &data, end) &&
-            !compressor_submit(writer->blocks))
+        if (fill_block(writer, compressor_block(writer->out.blocks), &data, end) &&
+            !compressor_submit(writer->out.blocks))
             return false;
     return true;
 }
 
-static bool end_block(sequence_writer *writer)
+uint64_t writer_piece_size(mr_task *task, const mr_output *output)
 {
-    return !compressor_block(writer->blocks)->records || compressor_submit(writer->blocks);
+    return marked_piece_size(output->codec ? mr_property_size(task, BLOCK_SIZE_PROPERTY, 0) : 0);
 }
 
-static bool flush(sequence_writer *writer)
-{
-    return end_block(writer) && compressor_flush(writer->blocks) &&
-           (writer->has_header || write_header(writer, &writer->head));
-}
-
-static uint64_t piece_size(mr_task *task, const mr_output *output)
-{
-    return sequence_piece_size(output->codec ? mr_property_size(task, BLOCK_SIZE_PROPERTY, 0) : 0);
-}
-
-static mr_file *file_of(void *state)
-{
-    return ((sequence_writer *)state)->file;
-}
-
-static bool end_piece(mr_task *task, void *state, mr_buffer *summary)
-{
-    sequence_writer *writer = state;
-    bool ok = end_block(writer) && (!summary || compressor_flush(writer->blocks));
-    if (summary && writer->has_header)
-        mr_buffer_push(summary, (char)writer->marker_in_data);
-    return ok;
-}
-
-static void add_piece(void *state, const char *summary, size_t size)
-{
-    sequence_writer *writer = state;
-    writer->has_header = true;
-    writer->marker_in_data |= *summary != 0;
-}
-
-static bool lacks_marker(void *state)
-{
-    return !((sequence_writer *)state)->has_header;
-}
-
-static size_t frame_start(const char *data, size_t at)
+size_t frame_start(const char *data, size_t at)
 {
     const char *frame = data;
     while (frame < data + at)
@@ -340,22 +292,16 @@ static size_t frame_start(const char *data, size_t at)
     return (size_t)(frame - data);
 }
 
-const mr_piece_calls writer_pieces = {.size = piece_size,
-                                      .file = file_of,
-                                      .end = end_piece,
-                                      .add = add_piece,
-                                      .is_unsettled = lacks_marker,
+const mr_piece_calls writer_pieces = {.size = writer_piece_size,
+                                      .file = marked_file_of,
+                                      .end = marked_file_end_piece,
+                                      .add = marked_file_add_piece,
+                                      .is_unsettled = marked_file_lacks_marker,
                                       .record_start = frame_start};
 
 bool writer_finish(mr_task *task, sequence_writer *writer)
 {
-    bool ok = !mr_failed(task) && (!writer->blocks || flush(writer));
-    char *to_rewrite = writer->marker_in_data ? mr_format("%s", mr_file_path(writer->file)) : NULL;
-    compressor_close(writer->blocks);
-    ok = mr_file_close(writer->file) && ok &&
-         (!to_rewrite || sequence_marker_rewrite(task, to_rewrite, sequence_marker_copy, NULL));
-    free(to_rewrite);
-    mr_buffer_free(&writer->head);
+    bool ok = marked_file_close(task, &writer->out, sequence_marker_copy);
     sequence_header_free(&writer->header);
     return ok;
 }

@@ -8,7 +8,7 @@
 #ifndef SEQUENCE_WRITER_H
 #define SEQUENCE_WRITER_H
 
-#include "base/compressor.h"
+#include "common/sequence/marked_file.h"
 #include "common/sequence/sequence_column.h"
 
 #include <mr/pieces.h>
@@ -32,6 +32,7 @@ typedef bool sequence_index_fn(mr_task *task, void *context, mr_value key, uint6
 /* Starts zeroed. The owner fills in the header and the columns, and may set the index fields
  * and a default block size. */
 typedef struct sequence_writer {
+    marked_file out; /* must be first, for its piece calls */
     sequence_header header;
     sequence_column columns[2];
     sequence_index_fn *index;
@@ -40,13 +41,8 @@ typedef struct sequence_writer {
     size_t block_size;
 
     const mr_codec *codec;
-    mr_file *file;
-    compressor *blocks;
-    mr_buffer head; /* the header, held until the first block decides its marker */
-    bool has_header;
     uint64_t records;
     uint64_t next_indexed;
-    bool marker_in_data;
 } sequence_writer;
 
 /* Sets the columns for the output's types. */
@@ -60,6 +56,8 @@ bool writer_start(mr_task *task, sequence_writer *writer, const char *path,
 
 /* An output format's pieces, encode and append. */
 extern const mr_piece_calls writer_pieces;
+uint64_t writer_piece_size(mr_task *task, const mr_output *output);
+size_t frame_start(const char *data, size_t at);
 bool writer_encode(mr_task *task, void *state, const mr_record *records, size_t count,
                    mr_buffer *out);
 bool writer_append(mr_task *task, void *state, const char *data, size_t size);
