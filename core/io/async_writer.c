@@ -3,6 +3,17 @@
 #include "base/bounds.h"
 #include "io/filesystems.h"
 
+/* So a writer that the disk keeps up with never touches its second buffer. */
+static void reuse_written_buffer(async_writer *self)
+{
+    if (!self->is_written)
+        return;
+    char *unused = self->filling.data;
+    self->filling.data = self->leaving.data;
+    self->leaving.data = unused;
+    self->is_written = false;
+}
+
 size_t async_writer_fill(async_writer *self, const char *data, size_t size)
 {
     if (!self->memory.data) {
@@ -11,6 +22,8 @@ size_t async_writer_fill(async_writer *self, const char *data, size_t size)
         self->filling.data = self->memory.data;
         self->leaving.data = self->memory.data + each;
     }
+    if (!self->filling.size)
+        reuse_written_buffer(self);
     size_t taken = size_min(size, self->capacity - self->filling.size);
     memcpy(self->filling.data + self->filling.size, data, taken);
     self->filling.size += taken;
@@ -29,6 +42,7 @@ static void *write_in_thread(void *argument)
     async_writer *self = argument;
     self->address(self->context, &self->leaving);
     self->write_failed = !write_leaving(self, NULL);
+    self->is_written = !self->write_failed;
     return NULL;
 }
 
@@ -46,6 +60,7 @@ bool async_writer_wait(async_writer *self)
 
 void async_writer_send(async_writer *self)
 {
+    self->is_written = false;
     char *emptied = self->leaving.data;
     self->leaving = self->filling;
     self->filling = (async_write){.data = emptied};

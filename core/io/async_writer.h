@@ -37,6 +37,7 @@ typedef struct async_writer {
     pthread_t thread;
     bool has_thread;
     bool write_failed;
+    _Atomic bool is_written; /* the thread has done with `leaving` */
 } async_writer;
 
 /* Copies as much as fits, and returns how much that was. */

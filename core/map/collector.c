@@ -273,6 +273,15 @@ static void use_sorter_alone(collector *self)
         self->pause_room = self->sorted.room / 8;
 }
 
+/* Even the many maps of many workers each fill it twice, or their buffers would hold all the input.
+ */
+static size_t useful_sort_memory(mr_task *task)
+{
+    const size_t maps = mr_property_size(task, SETTING_MAP_COUNT, 0);
+    return size_max(DEFAULT_SORT_MEMORY, mr_property_size(task, SETTING_INPUT_SIZE, 0) /
+                                             size_max(RUNS_PER_LARGE_JOB, 2 * maps));
+}
+
 void collector_init(collector *self, const step *of, key_codec *order,
                     const collector_options *options)
 {
@@ -289,8 +298,7 @@ void collector_init(collector *self, const step *of, key_codec *order,
                 ? 0
                 : mr_record_limit(task),
         .memory = options->memory,
-        .sort_memory = size_max(DEFAULT_SORT_MEMORY,
-                                mr_property_size(task, SETTING_INPUT_SIZE, 0) / RUNS_PER_LARGE_JOB),
+        .sort_memory = useful_sort_memory(task),
         .overread_limit = options->unbatched ? 0 : PAGE - 15,
         .out = {task, options->path, (uint32_t)task->info.number, of->spill_codec,
                 .segments = options->segments},
