@@ -15,16 +15,28 @@ enum {
     RUN_FILES_FOR_EACH_USE = 1 << 20
 };
 
-void file_buffers_init(file_buffers *self, mr_task *task, const step *of, buffers_use use,
-                       size_t memory)
+static void start_runs(file_buffers *self, uint32_t number, size_t memory)
 {
     /* The rest is for the table of names, the run being written and the overflow. */
-    *self =
-        (file_buffers){task, .limit = memory / 8 * 5, .files = {task, .codec = of->spill_codec}};
+    self->limit = memory / 8 * 5;
+    self->runs = (run_writer){self->task, run_file_path(&self->files, number), number,
+                              self->files.codec, .segments = &self->segments};
+}
+
+void file_buffers_init(file_buffers *self, mr_task *task, const step *of, buffers_use use,
+                       file_consumer consumer, size_t memory)
+{
+    *self = (file_buffers){task, consumer, .files = {task, .codec = of->spill_codec}};
     key_codec_of_bytes(&self->order, task);
-    uint32_t number = OWN_RUN_FILES + (use + 1) * RUN_FILES_FOR_EACH_USE;
-    self->runs = (run_writer){task, run_file_path(&self->files, number), number, of->spill_codec,
-                              .segments = &self->segments};
+    start_runs(self, OWN_RUN_FILES + (use + 1) * RUN_FILES_FOR_EACH_USE, memory);
+}
+
+void file_buffers_begin_fork(file_buffers *self, size_t fork_number, size_t memory)
+{
+    region_unmap(&self->memory);
+    self->segments.size = 0;
+    start_runs(self, self->runs.file_number + RUN_FILES_FOR_EACH_USE / 2 + (uint32_t)fork_number,
+               memory);
 }
 
 static void *take(file_buffers *self, size_t size)
@@ -99,41 +111,51 @@ void file_buffers_spill(file_buffers *self)
     mr_progress(self->task);
 }
 
-size_t file_buffers_rewind(file_buffers *self)
+bool file_buffers_spill_all(file_buffers *self, size_t memory)
 {
-    /* Unless they are small, the blocks make way for the writers of the files. */
-    if (!self->segments.size && self->used <= self->limit / 2) {
-        sort_files(self);
-        return self->limit - self->used;
-    }
     file_buffers_spill(self);
     region_unmap(&self->memory);
-    size_t memory = size_min(self->limit / 2, MAX_MERGE_MEMORY);
-    if (run_writer_close(&self->runs) && merge_down(&self->order, &self->files, &self->segments,
-                                                    memory, self->runs.file_number + 1)) {
-        self->merging = merge_create(&self->order, &self->files, segment_list(&self->segments),
-                                     segment_count(&self->segments), memory);
-        self->walk = groups_create(&self->order, BY_EXACT_KEY);
-        groups_start(self->walk, merge_start(self->merging, &(key_range){0}));
-    }
-    return self->limit - memory;
+    return run_writer_close(&self->runs) && merge_down(&self->order, &self->files, &self->segments,
+                                                       memory, self->runs.file_number + 1);
 }
 
-bool file_buffers_next_file(file_buffers *self, mr_value *name)
+static void write_file(file_buffers *self, mr_value name, size_t memory, int cores)
 {
-    if (!task_ok(self->task) ||
-        (self->walk ? !groups_next(self->walk) : self->files_read == self->names.count))
-        return false;
     self->min_files = size_max(self->min_files, ++self->files_read);
     files_defer_syncs(self->task, self->min_files > MAX_SEPARATE_SYNCS);
-    if (self->walk) {
-        *name = self->walk->source.key;
-        return true;
+    self->consumer.write(self->consumer.context, name, memory, cores);
+}
+
+void file_buffers_write_range(file_buffers *self, const key_range *names, size_t merge_memory,
+                              size_t memory, int cores)
+{
+    if (!self->walk) {
+        self->merging = merge_create(&self->order, &self->files, segment_list(&self->segments),
+                                     segment_count(&self->segments), merge_memory);
+        self->walk = groups_create(&self->order, BY_EXACT_KEY);
     }
-    const string_entry *entry = &self->names.list[self->files_read - 1];
-    *name = mr_text(entry->text, entry->size);
-    self->next_block = ((const file_buffer *)entry->item)->first;
-    return true;
+    groups_start(self->walk, merge_start(self->merging, names));
+    while (task_ok(self->task) && groups_next(self->walk))
+        write_file(self, self->walk->source.key, memory, cores);
+}
+
+void file_buffers_write_all(file_buffers *self, size_t memory, int cores)
+{
+    /* Unless they are small, the blocks make way for the writers of the files. */
+    if (self->segments.size || self->used > self->limit / 2) {
+        const size_t for_merge = size_min(self->limit / 2, MAX_MERGE_MEMORY);
+        if (file_buffers_spill_all(self, for_merge))
+            file_buffers_write_range(self, &(key_range){0}, for_merge,
+                                     memory + self->limit - for_merge, cores);
+        return;
+    }
+    sort_files(self);
+    for (size_t i = 0; i < self->names.count && task_ok(self->task); i++) {
+        const string_entry *entry = &self->names.list[i];
+        self->next_block = ((const file_buffer *)entry->item)->first;
+        write_file(self, mr_text(entry->text, entry->size), memory + self->limit - self->used,
+                   cores);
+    }
 }
 
 bool file_buffers_next_chunk(file_buffers *self, mr_value *chunk)

@@ -32,9 +32,19 @@ typedef struct file_buffer {
     file_block *last;
 } file_buffer;
 
+/* What becomes of the files. */
+typedef struct file_consumer {
+    /* Reads the file's chunks and writes it. */
+    void (*write)(void *context, mr_value name, size_t memory, int cores);
+    /* Optional. Tells the attempt of a file that a fork of it has written. */
+    void (*note)(void *context, mr_value name);
+    void *context;
+} file_consumer;
+
 /* It must not move. */
 typedef struct file_buffers {
     mr_task *task;
+    file_consumer consumer;
     size_t limit;
     size_t used;
     region memory;
@@ -55,7 +65,7 @@ typedef struct file_buffers {
 } file_buffers;
 
 void file_buffers_init(file_buffers *self, mr_task *task, const step *of, buffers_use use,
-                       size_t memory);
+                       file_consumer consumer, size_t memory);
 /* The result is valid until the next spill. */
 file_buffer *file_buffers_find(file_buffers *self, const char *name, size_t size);
 void file_buffers_grow(file_buffers *self, file_buffer *file, size_t size);
@@ -83,12 +93,20 @@ static inline void file_buffers_append(file_buffers *self, file_buffer *file, co
     put_bytes(file_buffers_extend(self, file, size), data, size);
 }
 
-/* Ends the appending. Returns how much of its memory the reading leaves free. */
-size_t file_buffers_rewind(file_buffers *self);
-/* Each result is valid until the next call of its kind. PAIR_SLACK bytes past a chunk may be read.
- */
-bool file_buffers_next_file(file_buffers *self, mr_value *name);
+/* Ends the appending. The consumer gets `memory`, and what the reading leaves free of its own. */
+void file_buffers_write_all(file_buffers *self, size_t memory, int cores);
+/* For the consumer. A chunk has slack, and is valid until the next call. */
 bool file_buffers_next_chunk(file_buffers *self, mr_value *chunk);
+
+/* In a fork that was made just after a spill: spills to a file of its own from now on. The attempt
+ * must add its segments to its own, in the order of the records. */
+void file_buffers_begin_fork(file_buffers *self, size_t fork_number, size_t memory);
+/* Instead of file_buffers_write_all: leaves all in as many segments as `memory` can merge. Any
+ * process may then write a range of the names. */
+bool file_buffers_spill_all(file_buffers *self, size_t memory);
+void file_buffers_write_range(file_buffers *self, const key_range *names, size_t merge_memory,
+                              size_t memory, int cores);
+
 void file_buffers_free(file_buffers *self);
 
 #endif

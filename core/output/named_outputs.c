@@ -4,6 +4,7 @@
 #include "skipping/skipping.h"
 
 #include "base/bounds.h"
+#include "base/scoped.h"
 #include "output/file_buffers.h"
 #include "output/output_names.h"
 #include "output/part_files.h"
@@ -23,6 +24,44 @@ static struct {
     mr_buffer chunk;
 } state;
 
+static void add_stored(writer *out, mr_value chunk)
+{
+    for (const char *at = chunk.data; at < chunk.data + chunk.size;) {
+        mr_record record;
+        at = record_get(&out->types, at, &record);
+        writer_add_batch(out, &record, 1);
+    }
+}
+
+static const step_named_output *output_of(mr_value file)
+{
+    uint64_t number;
+    varint_get(file.data + strlen(file.data) + 1, &number);
+    return &state.of->outputs[number];
+}
+
+static void note_file(void *task, mr_value file)
+{
+    SCOPED_FREE char *path = part_path(task, file.data);
+    named_files_add(task, path, output_of(file)->name);
+}
+
+static void write_file(void *task, mr_value file, size_t memory, int cores)
+{
+    const step_named_output *named = output_of(file);
+    SCOPED_FREE char *path = part_path(task, file.data);
+    note_file(task, file);
+    mr_output output = step_named_description(state.of, named, path);
+    output.memory = memory;
+    output.cores = cores;
+    writer out;
+    writer_init(&out, task, named->format, &output, false);
+    for (mr_value chunk; file_buffers_next_chunk(&state.buffers, &chunk);)
+        add_stored(&out, chunk);
+    writer_close(&out);
+    mr_count(task, NAMED_OUTPUTS_GROUP, named->name, (int64_t)out.records);
+}
+
 size_t named_outputs_begin(mr_task *task, const step *of, size_t memory)
 {
     if (!of->output_count)
@@ -33,8 +72,14 @@ size_t named_outputs_begin(mr_task *task, const step *of, size_t memory)
     for (size_t i = 0; i < of->output_count; i++)
         key_codec_of_types(&state.types[i], task, of->outputs[i].key_type,
                            of->outputs[i].value_type);
-    file_buffers_init(&state.buffers, task, of, FOR_NAMED_OUTPUTS, state.memory);
+    file_buffers_init(&state.buffers, task, of, FOR_NAMED_OUTPUTS,
+                      (file_consumer){write_file, note_file, task}, state.memory);
     return state.memory;
+}
+
+file_buffers *named_outputs_buffers(void)
+{
+    return state.of ? &state.buffers : NULL;
 }
 
 void named_outputs_redirect(void (*send_chunk)(void *context, const char *chunk, size_t size),
@@ -130,39 +175,10 @@ void mr_write_by(mr_task *task, const char *output, const mr_column *columns, si
         add(task, output, key, value);
 }
 
-static void add_stored(writer *out, mr_value chunk)
-{
-    for (const char *at = chunk.data; at < chunk.data + chunk.size;) {
-        mr_record record;
-        at = record_get(&out->types, at, &record);
-        writer_add_batch(out, &record, 1);
-    }
-}
-
-static void write_file(mr_task *task, mr_value file, size_t memory)
-{
-    uint64_t number;
-    varint_get(file.data + strlen(file.data) + 1, &number);
-    const step_named_output *named = &state.of->outputs[number];
-    char *path = part_path(task, file.data);
-    named_files_add(task, path, named->name);
-    mr_output output = step_named_description(state.of, named, path);
-    output.memory = memory;
-    writer out;
-    writer_init(&out, task, named->format, &output, false);
-    for (mr_value chunk; file_buffers_next_chunk(&state.buffers, &chunk);)
-        add_stored(&out, chunk);
-    writer_close(&out);
-    mr_count(task, NAMED_OUTPUTS_GROUP, named->name, (int64_t)out.records);
-    free(path);
-}
-
 void named_outputs_end(void)
 {
     if (state.of) {
-        size_t memory = file_buffers_rewind(&state.buffers);
-        for (mr_value file; file_buffers_next_file(&state.buffers, &file);)
-            write_file(state.buffers.task, file, memory);
+        file_buffers_write_all(&state.buffers, 0, 1);
         file_buffers_free(&state.buffers);
         for (size_t i = 0; i < state.of->output_count; i++)
             key_codec_free(&state.types[i]);

@@ -6,10 +6,13 @@
 #ifndef CORE_NAMED_OUTPUTS_H
 #define CORE_NAMED_OUTPUTS_H
 
+#include "output/file_buffers.h"
 #include "step/step.h"
 
 /* Returns how much of `memory` the named outputs take. */
 size_t named_outputs_begin(mr_task *task, const step *of, size_t memory);
+/* NULL if the step has no named outputs. */
+file_buffers *named_outputs_buffers(void);
 /* Writes the files, unless the task has failed, and frees everything. */
 void named_outputs_end(void);
 

@@ -66,13 +66,16 @@ static inline file_buffer *find_file(partition_writer *self, mr_value name)
     return MR_LIKELY(file->first) || find_folder(self, name) ? file : NULL;
 }
 
-static inline bool spill_if_full(partition_writer *self)
+static bool spill(partition_writer *self)
 {
-    if (MR_LIKELY(!file_buffers_are_full(&self->buffers)))
-        return true;
     file_buffers_spill(&self->buffers);
     memset(self->recent, 0, sizeof self->recent);
     return task_ok(self->task);
+}
+
+static inline bool spill_if_full(partition_writer *self)
+{
+    return MR_LIKELY(!file_buffers_are_full(&self->buffers)) || spill(self);
 }
 
 static inline mr_value contents(const mr_buffer *buffer)
@@ -320,14 +323,20 @@ static bool write_columns(mr_task *task, void *handle, const mr_vector *vectors,
     return true;
 }
 
-static void write_file(partition_writer *self, mr_output *output)
+static void write_file(void *context, mr_value name, size_t memory, int cores)
 {
+    partition_writer *self = context;
+    if (!find_folder(self, name))
+        return;
     SCOPED_FREE char *folder = mr_copy(self->stem.data, partition_folder_size(self->stem.data));
     stem_flatten(&self->stem);
     SCOPED_FREE char *path = part_path(self->task, self->stem.data);
-    output->path = path;
+    mr_output output = self->plan.files;
+    output.path = path;
+    output.memory = memory;
+    output.cores = cores;
     writer out;
-    writer_init(&out, self->task, self->format, output, false);
+    writer_init(&out, self->task, self->format, &output, false);
     out.sends_pairs = !self->encoder.handle;
     for (mr_value chunk; file_buffers_next_chunk(&self->buffers, &chunk);)
         writer_take(&out, chunk.data, chunk.size);
@@ -338,14 +347,10 @@ static void write_file(partition_writer *self, mr_output *output)
 static bool close_partitions(mr_task *task, void *handle)
 {
     partition_writer *self = handle;
-    if (task_ok(task)) {
-        mr_output output = self->plan.files;
-        output.memory = self->memory - size_min(self->memory, MAX_BUFFER_MEMORY) +
-                        file_buffers_rewind(&self->buffers);
-        for (mr_value name;
-             file_buffers_next_file(&self->buffers, &name) && find_folder(self, name);)
-            write_file(self, &output);
-    }
+    if (task_ok(task))
+        file_buffers_write_all(&self->buffers,
+                               self->memory - size_min(self->memory, MAX_BUFFER_MEMORY),
+                               self->plan.files.cores);
     if (self->encoder.format)
         writer_close(&self->encoder);
     file_buffers_free(&self->buffers);
@@ -376,7 +381,7 @@ static partition_writer *open_partitions(mr_task *task, const step *of, const mr
     self->task = task;
     self->format = of->output_format;
     self->memory = whole->memory;
-    file_buffers_init(&self->buffers, task, of, FOR_PARTITIONS,
+    file_buffers_init(&self->buffers, task, of, FOR_PARTITIONS, (file_consumer){write_file, NULL, self},
                       size_min(whole->memory, MAX_BUFFER_MEMORY));
     if (!partition_by_init(task, &self->plan, of->partition_by, self->format, whole))
         return self;
@@ -406,4 +411,16 @@ void writer_init_partitioned(writer *self, mr_task *task, const step *of, size_t
     writer_init(self, task, &wrapper, &whole, true);
     self->tried_opening = true;
     self->handle = open_partitions(task, of, &whole);
+}
+
+file_buffers *partition_writer_buffers(const writer *self)
+{
+    return &((partition_writer *)self->handle)->buffers;
+}
+
+void partition_writer_spill(writer *self)
+{
+    writer_flush(self);
+    column_writer_flush(&self->columns, self->handle);
+    spill(self->handle);
 }

@@ -19,6 +19,7 @@
 #include "output/partition_writer.h"
 #include "reduce/bad_keys.h"
 #include "reduce/fetch.h"
+#include "reduce/file_writers.h"
 #include "reduce/heavy_keys.h"
 #include "reduce/key_ranges.h"
 #include "reduce/parallel_write.h"
@@ -37,11 +38,16 @@ enum {
     MIN_RANGE = 256 << 10,
     DEFAULT_RANGE = 2 << 20,
     RANGES_PER_WORKER = 8,
+    /* Few enough for one merge of what they spill for partitions and named outputs. */
+    MAX_SPILLED_RANGES = 512,
+    MIN_BUFFER_MEMORY = 4 << 20,
+    MAX_BUFFER_MEMORY = 64 << 20,
     MERGED_CHUNK = 128 << 10,
     MIN_PARALLEL_WRITE_SIZE = 16 << 20
 };
 
-enum { MAIN_OUTPUT, CLAIMS, SAVED_CHUNKS, NAMED_OUTPUTS, MERGED_PAIRS, HEAVY_KEYS };
+enum { MAIN_OUTPUT, CLAIMS, SAVED_CHUNKS, NAMED_OUTPUTS, MERGED_PAIRS, HEAVY_KEYS, FIRST_SPILLS };
+enum { BUFFER_USES = FOR_PARTITIONS + 1 };
 
 typedef struct reducer {
     pair_stream from_range_workers;
@@ -64,6 +70,9 @@ typedef struct reducer {
     parallel_write *shared_file; /* NULL if the main output goes through the attempt */
     piece_encoders *encoders;    /* NULL unless the main output is saved for them */
     saved_output saved;
+    file_buffers *buffers[BUFFER_USES]; /* NULL where the step has none */
+    size_t buffer_memory; /* for each of those in a range worker; 0 if only the attempt has them */
+    size_t earlier_workers; /* those of the rounds before */
     size_t worker_count;
     size_t ring_size;
     size_t first_range; /* of the current round */
@@ -204,7 +213,7 @@ static void begin_range_worker(void *context, range_workers *out)
     reducer *self = context;
     mr_task *task = self->task;
     self->workers = out;
-    self->out.send_chunk = send_output;
+    self->out.send_chunk = self->buffer_memory && self->step.partition_by ? NULL : send_output;
     self->out.send_context = self;
     task->files_being_written = 0;
     if (self->encoders)
@@ -215,7 +224,13 @@ static void begin_range_worker(void *context, range_workers *out)
         parallel_write_begin(self->shared_file, out, CLAIMS);
     if (self->range_workers_reduce)
         activity_watch(task);
-    named_outputs_redirect(send_named_output, self);
+    if (!self->buffer_memory)
+        named_outputs_redirect(send_named_output, self);
+    for (size_t use = 0; self->buffer_memory && use < BUFFER_USES; use++)
+        if (self->buffers[use])
+            file_buffers_begin_fork(self->buffers[use],
+                                    self->earlier_workers + range_workers_own_number(out),
+                                    self->buffer_memory);
     start_merging(self, self->memory / 2 / self->worker_count);
 }
 
@@ -227,6 +242,26 @@ static void send_heavy_keys(reducer *self)
     task_stats_encode(own_task_stats(), &stats);
     range_workers_send(self->workers, HEAVY_KEYS, stats.data, stats.size);
     mr_buffer_free(&stats);
+}
+
+static void spill_buffers(reducer *self)
+{
+    if (self->buffers[FOR_PARTITIONS])
+        partition_writer_spill(&self->out);
+    if (self->buffers[FOR_NAMED_OUTPUTS])
+        file_buffers_spill(self->buffers[FOR_NAMED_OUTPUTS]);
+}
+
+static void send_spills(reducer *self)
+{
+    spill_buffers(self);
+    for (int use = 0; use < BUFFER_USES; use++) {
+        if (!self->buffers[use])
+            continue;
+        mr_buffer *segments = &self->buffers[use]->segments;
+        range_workers_send(self->workers, FIRST_SPILLS + use, segments->data, segments->size);
+        segments->size = 0;
+    }
 }
 
 static void run_range(void *context, size_t index)
@@ -246,7 +281,10 @@ static void run_range(void *context, size_t index)
     writer_flush(&self->out);
     if (self->shared_file)
         parallel_write_flush(self->shared_file);
-    named_outputs_flush();
+    if (self->buffer_memory)
+        send_spills(self);
+    else
+        named_outputs_flush();
     send_heavy_keys(self);
 }
 
@@ -257,6 +295,9 @@ static void end_range_worker(void *context)
         parallel_write_end(self->shared_file);
     if (self->encoders)
         saved_output_end(&self->saved);
+    for (size_t use = 0; self->buffer_memory && use < BUFFER_USES; use++)
+        if (self->buffers[use])
+            run_writer_close(&self->buffers[use]->runs);
     if (self->range_workers_reduce)
         check_files_closed(self->task);
     count_records(self);
@@ -306,6 +347,19 @@ static size_t count_range_workers(const reducer *self)
     return allowed < 2 ? 0 : allowed;
 }
 
+/* The attempt alone could not gather the records of many range workers' files, so each spills its
+ * own. Returns the memory that this takes of `memory`. */
+static size_t plan_buffers(reducer *self, size_t memory)
+{
+    const size_t uses = (size_t)!!self->buffers[0] + !!self->buffers[1];
+    if (!uses || !self->range_workers_reduce || self->worker_count < MIN_FILE_WRITERS ||
+        memory / 2 / uses < MIN_BUFFER_MEMORY)
+        return 0;
+    self->buffer_memory = size_min(memory / 2 / uses, MAX_BUFFER_MEMORY);
+    spill_buffers(self);
+    return uses * self->buffer_memory;
+}
+
 static void plan_range_workers(reducer *self)
 {
     self->range_workers_reduce = range_workers_may_reduce(self);
@@ -314,8 +368,13 @@ static void plan_range_workers(reducer *self)
         return;
     size_t count = segment_count(&self->segments);
     size_t max_ring = self->memory / 8 * 3 / self->worker_count;
+    const size_t for_buffers = plan_buffers(self, max_ring);
     size_t range_size =
         size_max(DEFAULT_RANGE, count * BLOCKS_PER_RANGE_AND_SEGMENT * RUN_BLOCK_SIZE);
+    if (for_buffers)
+        range_size = size_max(range_size, self->size / MAX_SPILLED_RANGES);
+    if (!self->step.partition_by) /* otherwise the ring holds next to nothing */
+        max_ring -= for_buffers;
     range_size = size_min(range_size, self->size / self->worker_count / RANGES_PER_WORKER);
     range_size = size_max(size_min(range_size, max_ring / 4), MIN_RANGE);
     ranges_plan(&self->ranges, &self->order, &self->files, segment_list(&self->segments), count,
@@ -344,8 +403,11 @@ static void receive_output(reducer *self)
             saved_output_note(&self->saved, *(const saved_chunk *)(const void *)chunk.data);
         else if (chunk.channel == HEAVY_KEYS)
             task_stats_merge(own_task_stats(), wire_over(chunk.data, chunk.size));
-        else
+        else if (chunk.channel == NAMED_OUTPUTS)
             named_outputs_take(chunk.data, chunk.size);
+        else
+            mr_buffer_append(&self->buffers[chunk.channel - FIRST_SPILLS]->segments, chunk.data,
+                             chunk.size);
     }
 }
 
@@ -363,6 +425,7 @@ static void run_range_workers(reducer *self, size_t end, progress_span progress)
     receive_output(self);
     range_workers_close(self->workers);
     self->first_range = end;
+    self->earlier_workers += self->worker_count;
 }
 
 static void reduce_in_rounds(reducer *self)
@@ -443,6 +506,29 @@ static void run_job_code(reducer *self)
     task_redirect(task, outer);
 }
 
+/* A format with pieces is known to work in several processes at once. */
+static bool may_fork_writers(const reducer *self, buffers_use use)
+{
+    const step *of = &self->step;
+    for (size_t i = 0; use == FOR_NAMED_OUTPUTS && i < of->output_count; i++)
+        if (!of->outputs[i].format->pieces)
+            return false;
+    return self->buffers[use] && (use == FOR_NAMED_OUTPUTS || of->output_format->pieces) &&
+           self->task->info.cores >= MIN_FILE_WRITERS && is_worth_range_workers(self) &&
+           !self->job_holds_descriptors && task_ok(self->task);
+}
+
+static void close_outputs(reducer *self)
+{
+    if (may_fork_writers(self, FOR_PARTITIONS)) {
+        partition_writer_spill(&self->out);
+        file_writers_run(self->buffers[FOR_PARTITIONS], self->memory);
+    }
+    writer_close(&self->out);
+    if (may_fork_writers(self, FOR_NAMED_OUTPUTS))
+        file_writers_run(self->buffers[FOR_NAMED_OUTPUTS], self->memory);
+}
+
 static void take_segments(reducer *self)
 {
     const reduce_work *work = self->work;
@@ -476,9 +562,12 @@ static void run(reducer *self)
         heavy_keys_watch(self->walk, self->records);
         (self->step.partition_by ? writer_init_partitioned
                                  : writer_init_part)(&self->out, task, &self->step, writer_memory);
+        self->buffers[FOR_NAMED_OUTPUTS] = named_outputs_buffers();
+        if (self->step.partition_by)
+            self->buffers[FOR_PARTITIONS] = partition_writer_buffers(&self->out);
         if (task_ok(task))
             run_job_code(self);
-        writer_close(&self->out);
+        close_outputs(self);
         count_records(self);
         activity_watch_values(NULL);
         groups_free(self->walk);

@@ -56,7 +56,7 @@ def test_columns_are_escaped_as_hive_does(mrjob, tmp_path):
     }
 
 
-@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("workers", [1, 3, 8])
 def test_one_reducer_on_many_cores_keeps_the_order(mrjob, tmp_path, workers):
     rng = random.Random(1)
     lines = [f"{rng.getrandbits(20):05x}\t{n:040}\n" for n in range(60_000)]

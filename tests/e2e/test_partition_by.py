@@ -159,7 +159,9 @@ def test_range_workers_and_spills_change_no_byte(mrjob, output_format):
     job = ["--input-format=keyvalue", f"--format={output_format}", "--partition-by=value"]
     mrjob(*job, "--workers=2", "identity", "in", "out")
     mrjob(*job, "--workers=1", "--memory=16M", "identity", "in", "small")
+    mrjob(*job, "--workers=8", "identity", "in", "many")
     assert len(folders(mrjob)) == 40
+    assert files_below(mrjob.folder / "many") == files_below(mrjob.folder / "out")
     read = [mrjob("convert", "--format=csv", name, "-").stdout for name in ("out", "small")]
     assert read[0] == read[1] and read[0].count(b"\n") == 60001
 

@@ -7,7 +7,7 @@ import resource
 import zlib
 
 import pytest
-from harness import plugin
+from harness import files_below, plugin
 
 UNEVEN = plugin("uneven")
 KEYS = 6000
@@ -71,6 +71,38 @@ def test_other_formats_have_the_same_bytes(mrjob, options):
 def test_a_joined_stream_has_the_right_checksum(mrjob, codec, decompress):
     lines = write_input(mrjob)
     assert_same(decompress(write_both_ways(mrjob, SMALL, f"--compress={codec}")), lines)
+
+
+@pytest.mark.parametrize(
+    "options", [[SMALLEST], [SMALL, "--compress=lz4", "-Dio.map.index.interval=1"]]
+)
+def test_a_mapfile_has_the_same_bytes_and_finds_its_keys(mrjob, options):
+    lines = write_input(mrjob, lambda n: 1).splitlines(keepends=True)[::37]
+    for workers, name in ((1, "one"), (8, "map")):
+        mrjob(f"--workers={workers}", "--format=mapfile", *options, *JOB, "in", name)
+    assert files_below(mrjob.folder / "map") == files_below(mrjob.folder / "one")
+    keys = mrjob.write("keys", b"".join(line.split(b"\t")[0] + b"\n" for line in lines))
+    mrjob(plugin("side_read#find"), "-Dtest.path=map", keys, "out")
+    assert mrjob.output() == b"".join(lines)
+
+
+def test_a_mapfile_refuses_pieces_out_of_order(mrjob):
+    """Each record is a piece, and the keys descend."""
+    mrjob.write("in", "".join(f"{n:03}.1\t{'x' * 4000}\n" for n in range(400)))
+    job = ["--workers=8", SMALLEST, "--format=mapfile", "--descending", *JOB, "in", "out"]
+    assert "'398.1' follows '399.1'" in mrjob(*job, status=1).stderr
+
+
+def test_named_outputs_beside_a_container_have_the_same_bytes(mrjob):
+    rng = random.Random(1)
+    mrjob.write("in", "".join(f"{rng.getrandbits(20):05x}\t{n:0200}\n" for n in range(20_000)))
+    job = [SMALLEST, "--format=sequence", plugin("outputs#initials"), "in"]
+    counted = [mrjob.counters(f"--workers={n}", *job, f"out{n}") for n in (1, 8)]
+    assert files_below(mrjob.folder / "out8") == files_below(mrjob.folder / "out1")
+    assert [[each["plain"] for each in run.values() if "plain" in each] for run in counted] == [
+        [20_000],
+        [20_000],
+    ]
 
 
 def test_a_part_that_cannot_be_shared_has_the_same_bytes(mrjob):
