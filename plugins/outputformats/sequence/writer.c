@@ -45,7 +45,7 @@ static bool configure_compression(mr_task *task, sequence_writer *writer, const 
     if (!codec->compress || !codec->java_class)
         return mr_fail(task,
                        "a SequenceFile cannot be compressed with %s; use zstd, gzip, deflate, "
-                       "bzip2, snappy or lz4",
+                       "bzip2, snappy, lz4 or lzo",
                        codec->name);
     writer_set_codec(writer, codec, type);
     if (type == SEQUENCE_BLOCK)
