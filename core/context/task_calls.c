@@ -12,15 +12,11 @@
 /* A job may always have this many counters. */
 enum { MIN_COUNTER_LIMIT = 1024 };
 
-static __attribute__((cold)) void refuse_emit(mr_task *task, mr_value key, mr_value value)
-{
-    task_refuse_thread("mr_emit");
-}
-
 void mr_emit(mr_task *task, mr_value key, mr_value value)
 {
     task_note_activity();
-    (MR_LIKELY(is_task_thread) ? task->emit : refuse_emit)(task, key, value);
+    if (task_check_thread("mr_emit"))
+        task->emit(task, key, value);
 }
 
 void mr_set_state(mr_task *task, void *state)

@@ -7,7 +7,7 @@
 /* True in the thread that started the process, and in its forks. */
 extern _Thread_local bool is_task_thread __attribute__((tls_model("initial-exec")));
 /* Set by each emit, and cleared by the thread of step/activity.c. */
-extern atomic_bool task_was_active;
+extern atomic_bool task_was_active __attribute__((visibility("hidden")));
 
 /* Fails the task for a `call` from another thread. Returns false. */
 __attribute__((cold)) bool task_refuse_thread(const char *call);

@@ -12,8 +12,6 @@ enum {
     PAGE = 4096
 };
 
-#define NOT_COUNTING UINT32_MAX
-
 /* Takes back from the byte count what was a timestamp's nanoseconds. */
 static __attribute__((noinline)) bool check_size(collector *self, mr_value key, mr_value value)
 {
@@ -27,7 +25,6 @@ static inline bool accept_record(collector *self, mr_value *key, mr_value *value
     if (MR_UNLIKELY(!key_codec_accept(self->order, key, value)))
         return false;
     uint64_t size = (uint64_t)key->size + value->size;
-    self->records++;
     self->bytes += size;
     return MR_LIKELY(size <= self->unchecked_size) || check_size(self, *key, *value);
 }
@@ -37,6 +34,7 @@ static __attribute__((noinline)) void emit_to_sorter(mr_task *task, mr_value key
     collector *self = task->sink;
     if (!accept_record(self, &key, &value))
         return;
+    self->records++;
     uint32_t partition = partition_of(task, self->step, key, value);
     pair record;
     if (key_codec_encode(self->order, key, value, &record))
@@ -62,62 +60,46 @@ static void emit_number_to_sorter(mr_task *task, mr_value key, mr_value value)
 }
 
 /* Called when the queue is full. If it cannot grow, it goes to the sorter uncombined. */
-static void grow_or_drain_queue(collector *self)
+static __attribute__((noinline)) void grow_or_drain_queue(collector *self)
 {
     self->pause_requested = true;
-    if (!combine_table_extend_queue(&self->table))
+    if (!combine_queue_extend(&self->table.queue))
         combine_table_drain(&self->table, false);
 }
 
-static inline void check_queue(collector *self)
-{
-    if (MR_UNLIKELY(self->table.queue_at == self->table.queue_stop))
-        grow_or_drain_queue(self);
-}
-
-MR_INLINE void enqueue(collector *self, combine_table_key key, bool is_short, uint32_t partition,
+MR_INLINE void enqueue(collector *self, slot_key key, bool is_short, uint32_t partition,
                        uint64_t value)
 {
-    combine_table *table = &self->table;
-    const uint32_t hash = is_short ? combine_table_hash_words(table, key, partition)
-                                   : combine_table_hash(table, key, partition);
-    combine_table_enqueue(table, key, hash, partition, value);
-    check_queue(self);
-}
-
-static void stop_counting(collector *self)
-{
-    for (size_t i = 0; self->counted_tag != NOT_COUNTING && i < COUNT_DELAY; i++) {
-        combine_table_enqueue_delayed(&self->table, &self->table.delayed[i]);
-        check_queue(self);
-    }
-    self->counted_tag = NOT_COUNTING;
+    combine_queue *queue = &self->table.queue;
+    const uint32_t hash = (is_short ? short_key_hash : slot_key_hash)(key, partition, queue->seed);
+    if (MR_UNLIKELY(!combine_queue_add(queue, key, hash, partition, value)))
+        grow_or_drain_queue(self);
 }
 
 /* Loads 16 bytes whatever the key's size: a branch on the size would be mispredicted for most
  * words. The caller checks that all 16 lie in one page, so the load cannot fault. */
-__attribute__((no_sanitize("address"))) static inline combine_table_key
+__attribute__((no_sanitize("address"))) static inline slot_key
 load_short_key(const char *key, size_t size)
 {
     static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
     typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
     const unaligned_word *words = (const unaligned_word *)key;
     const unaligned_word *mask = (const unaligned_word *)((const char *)masks + 16 - size);
-    return (combine_table_key){words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)(size + 1)
+    return (slot_key){words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)(size + 1)
                                                                               << 56};
 }
 
-static inline bool can_overread(const collector *self, const char *key, size_t size)
+static inline bool can_overread(const char *key, size_t size)
 {
-    return size - 1 < SHORT_KEY && (uintptr_t)key % PAGE < self->overread_limit;
+    return MR_LIKELY(size - 1 < SHORT_KEY) && MR_LIKELY((uintptr_t)key % PAGE < PAGE - SHORT_KEY);
 }
 
-static combine_table_key make_key(collector *self, const pair *of)
+static slot_key make_key(collector *self, const pair *of)
 {
-    if (can_overread(self, of->key, of->key_size))
+    if (can_overread(of->key, of->key_size))
         return load_short_key(of->key, of->key_size);
     if (of->key_size > SHORT_KEY)
-        return combine_table_long_key(&self->table, of->key, of->key_size);
+        return combine_queue_long_key(&self->table.queue, of->key, of->key_size);
     char padded[16] = {0};
     memcpy(padded, of->key, of->key_size);
     return load_short_key(padded, of->key_size);
@@ -125,9 +107,10 @@ static combine_table_key make_key(collector *self, const pair *of)
 
 static inline void check_share(collector *self)
 {
-    if (MR_UNLIKELY(combine_table_is_over_share(&self->table, 1))) {
+    const combine_queue *queue = &self->table.queue;
+    if (MR_UNLIKELY(queue->bytes.size > queue->share / 2)) {
         self->pause_requested = true;
-        if (combine_table_is_over_share(&self->table, 2))
+        if (queue->bytes.size > queue->share)
             combine_table_drain(&self->table, false);
     }
 }
@@ -138,55 +121,37 @@ static __attribute__((noinline)) void emit_to_table(mr_task *task, mr_value key,
     combine_table *table = &self->table;
     if (!accept_record(self, &key, &value))
         return;
-    uint32_t partition = table->partitions_late ? 0 : partition_of(task, self->step, key, value);
+    uint32_t partition =
+        table->values.partitions_late ? 0 : partition_of(task, self->step, key, value);
     pair record;
     if (!key_codec_encode(self->order, key, value, &record))
         return;
-    enqueue(self, make_key(self, &record), false, partition,
-            tag_has_data(value.tag) ? store_bytes(&table->queued_bytes, value.data, value.size)
+    const slot_key queued = make_key(self, &record);
+    enqueue(self, queued, false, partition,
+            tag_has_data(value.tag) ? combine_queue_bytes(&table->queue, value)
                                     : (uint64_t)value.integer);
     check_share(self);
+}
+
+/* The two as they are passed, in one register. */
+static inline uint64_t size_and_tag(mr_value value)
+{
+    uint64_t words[2];
+    memcpy(words, &value, sizeof words);
+    return words[1];
 }
 
 /* A faster emit_to_table for short byte keys with numeric values and no partitioner call. */
 static void emit_number_to_table(mr_task *task, mr_value key, mr_value value)
 {
     collector *self = task->sink;
-    if (MR_UNLIKELY(key.tag != self->key_tag || value.tag != self->value_tag ||
-                    !can_overread(self, key.data, key.size))) {
+    const uint64_t size = size_and_tag(key) ^ self->key_word;
+    if (MR_UNLIKELY(size_and_tag(value) != self->value_word || !can_overread(key.data, size))) {
         emit_to_table(task, key, value);
         return;
     }
-    self->records++;
-    self->bytes += key.size;
-    enqueue(self, load_short_key(key.data, key.size), true, 0, (uint64_t)value.integer);
-}
-
-static __attribute__((noinline)) void emit_uncounted(mr_task *task, mr_value key, mr_value value)
-{
-    collector *self = task->sink;
-    if (!self->records && !self->table.counted)
-        self->table.number = (uint64_t)value.integer;
-    if (value.tag != self->value_tag || (uint64_t)value.integer != self->table.number) {
-        stop_counting(self);
-        self->pause_requested = true;
-    }
-    emit_number_to_table(task, key, value);
-}
-
-/* Faster still, for as long as every value is the same. */
-static void emit_count_to_table(mr_task *task, mr_value key, mr_value value)
-{
-    collector *self = task->sink;
-    if (MR_UNLIKELY(key.tag != self->key_tag || value.tag != self->counted_tag ||
-                    (uint64_t)value.integer != self->table.number ||
-                    !can_overread(self, key.data, key.size))) {
-        emit_uncounted(task, key, value);
-        return;
-    }
-    self->bytes += key.size;
-    combine_table_count(&self->table, load_short_key(key.data, key.size));
-    check_queue(self);
+    self->bytes += size;
+    enqueue(self, load_short_key(key.data, size), true, 0, (uint64_t)value.integer);
 }
 
 MR_INLINE bool pack_value(mr_task *task, const mr_type *type, mr_value key, mr_value object,
@@ -205,24 +170,23 @@ MR_INLINE bool pack_value(mr_task *task, const mr_type *type, mr_value key, mr_v
 static void emit_bytes_to_table(mr_task *task, mr_value key, mr_value value)
 {
     collector *self = task->sink;
-    mr_buffer *queued = &self->table.queued_bytes;
+    mr_buffer *queued = &self->table.queue.bytes;
     const mr_type *type = self->order->value_type;
     const size_t start = queued->size;
     const bool packs = value.tag == MR_OBJECT && type->serde->pack && is_task_thread;
-    if (MR_UNLIKELY(key.tag != self->key_tag || !can_overread(self, key.data, key.size) ||
+    if (MR_UNLIKELY(key.tag != self->key_tag || !can_overread(key.data, key.size) ||
                     (!packs && (value.tag != self->value_tag ||
                                 value.size > task->record_limit - SHORT_KEY)))) {
         emit_to_table(task, key, value);
         return;
     }
     if (!packs) {
-        store_bytes(queued, value.data, value.size);
+        combine_queue_bytes(&self->table.queue, value);
     } else if (!pack_value(task, type, key, value, queued)) {
         queued->size = start;
         return;
     }
     const size_t size = queued->size - start;
-    self->records++;
     self->bytes += key.size + size;
     enqueue(self, load_short_key(key.data, key.size), true, 0, (uint64_t)start << 32 | size);
     check_share(self);
@@ -236,13 +200,11 @@ static emit_fn *choose_emit(const collector *self)
                    ? emit_number_to_sorter
                    : emit_to_sorter;
     bool simple = self->order->keys == KEY_BYTES &&
-                  (self->table.partitions_late || self->step->reducers == 1) &&
+                  (self->table.values.partitions_late || self->step->reducers == 1) &&
                   self->task->record_limit >= SHORT_KEY;
     if (!simple)
         return emit_to_table;
-    if (tag_has_data(self->value_tag))
-        return emit_bytes_to_table;
-    return self->counted_tag != NOT_COUNTING ? emit_count_to_table : emit_number_to_table;
+    return tag_has_data(self->value_tag) ? emit_bytes_to_table : emit_number_to_table;
 }
 
 static void emit_and_pause(mr_task *task, mr_value key, mr_value value)
@@ -293,20 +255,21 @@ void collector_init(collector *self, const step *of, key_codec *order,
         .order = order,
         .key_tag = order->key_tag,
         .value_tag = order->value_tag,
+        .key_word = size_and_tag((mr_value){.tag = order->key_tag}),
+        .value_word = size_and_tag((mr_value){.tag = order->value_tag}),
         .unchecked_size =
             tag_has_nanoseconds(order->key_tag) || tag_has_nanoseconds(order->value_tag)
                 ? 0
                 : mr_record_limit(task),
         .memory = options->memory,
         .sort_memory = useful_sort_memory(task),
-        .overread_limit = options->unbatched ? 0 : PAGE - 15,
         .out = {task, options->path, (uint32_t)task->info.number, of->spill_codec,
                 .segments = options->segments},
         .sorted = {order, &self->out, .partitions = (uint32_t)of->reducers},
         .combine = {
             order, combiner, .step = of,
             .plan = (combine_plan)mr_property_long(task, SETTING_COMBINE_PLAN, COMBINE_FREELY)}};
-    /* The table would reorder the values of different keys that compare as equal. Its slots
+    /* The table would reorder the values of different keys that compare as equal. Its logs
      * hold numbers of 64 bits, which a timestamp exceeds. */
     self->uses_table = combiner->combine && !combiner_is_late(combiner) &&
                        !tag_has_nanoseconds(order->value_tag) && key_codec_is_exact(order) &&
@@ -315,10 +278,9 @@ void collector_init(collector *self, const step *of, key_codec *order,
         use_sorter_alone(self);
         return;
     }
-    sorter_resize(&self->sorted, size_min(self->memory / 4, self->sort_memory));
-    combine_table_init(&self->table, of, &self->combine, &self->sorted,
+    sorter_resize(&self->sorted, size_min(self->memory / 8, self->sort_memory));
+    combine_table_init(&self->table, &self->combine, &self->sorted,
                        self->memory - self->sorted.memory.size);
-    self->counted_tag = self->value_tag;
 }
 
 static void spill(collector *self)
@@ -333,9 +295,8 @@ static void spill(collector *self)
 
 static void close_table(collector *self)
 {
-    stop_counting(self);
-    self->records += self->table.counted;
     combine_table_drain(&self->table, true);
+    self->records += self->table.all_records;
     combine_table_free(&self->table);
     spill(self);
 }
@@ -384,7 +345,6 @@ static void add_counters(collector *self)
 bool collector_close(collector *self)
 {
     if (self->uses_table && task_ok(self->task)) {
-        stop_counting(self);
         combine_table_process_queue(&self->table);
         close_table(self);
     }

@@ -9,13 +9,13 @@ typedef struct collector {
     /* Set when there is work to do before the next call to the map function. */
     bool pause_requested;
     bool uses_table;
-    uint32_t counted_tag; /* value_tag while every value has been the table's `number` */
     uint32_t key_tag;
     uint32_t value_tag;
+    uint64_t key_word; /* each tag with a size of 0, as an mr_value holds them */
+    uint64_t value_word;
     uint64_t unchecked_size; /* records up to this size need no closer look */
-    uint32_t overread_limit; /* the first offset in a page from which 16 bytes would leave it */
     size_t pause_room;       /* spill with the combiner once the sorter has less room */
-    uint64_t records;
+    uint64_t records; /* apart from those of an open table */
     uint64_t bytes;
 
     mr_task *task;

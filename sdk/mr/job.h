@@ -40,7 +40,10 @@ static inline bool mr_next(mr_values *values, mr_value *value)
 {
     if (values->next == values->end && !mr_values_refill(values))
         return false;
-    *value = *values->next++;
+    /* As two words, or gcc loads the size and the tag apart and then joins them again. */
+    uint64_t words[2];
+    memcpy(words, values->next++, sizeof words);
+    memcpy(value, words, sizeof words);
     return true;
 }
 

@@ -83,7 +83,6 @@ MR_INLINE uint32_t mr_mark_bytes(const char *data, size_t size, int separator)
     if (separator >= 0)
         return past |
                (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)separator)));
-    /* Each word waits for the one before it to be found, so this is as few steps as can be. */
     const int above = _mm_movemask_epi8(_mm_adds_epu8(bytes, _mm_set1_epi8(127 - ' ')));
     return size >= 16 ? ~(uint32_t)above : past | ~(uint32_t)above;
 #elif defined(__aarch64__)
@@ -128,6 +127,25 @@ MR_INLINE size_t mr_find_byte(const char *data, size_t size, int separator)
 MR_INLINE bool mr_next_token(mr_value *rest, mr_value *token)
 {
     mr_value text = mr_expect_text(*rest);
+#ifdef __SSE2__
+    /* Each word waits for the one before it, so the usual one is found in as few steps as can be:
+     * it ends at the first space. A branch checks that, and nothing waits for a branch. */
+    if (MR_LIKELY(text.size >= 16)) {
+        __m128i bytes;
+        memcpy(&bytes, text.data, 16);
+        const uint32_t spaces =
+            (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(' ')));
+        const uint32_t marks = mr_mark_bytes(text.data, 16, -1);
+        if (MR_LIKELY(spaces & marks & (0 - marks) & ~1U)) {
+            const size_t length = (uint32_t)__builtin_ctz(spaces);
+            *token = mr_text(text.data, (uint32_t)length);
+            text.data += length + 1;
+            text.size -= (uint32_t)length + 1;
+            *rest = text;
+            return true;
+        }
+    }
+#endif
     for (size_t length = 0; text.size;) {
         length += mr_find_byte(text.data + length, text.size - length, -1);
         if (MR_UNLIKELY(length == text.size)) {

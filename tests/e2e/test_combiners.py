@@ -134,8 +134,17 @@ def test_counted_values_keep_their_order_when_another_number_follows(mrjob, befo
     )
 
 
-def test_counts_outgrow_a_slot_and_one_call_outgrows_the_queue(mrjob):
-    rows = [(0, 1000, ["hot"])] * 17000 + zipf_rows(random.Random(13), 1, "a", 60000)
+@pytest.mark.parametrize(("memory", "keys"), [("16M", 700), ("16M", 60000), ("1G", 3000)])
+def test_varying_numbers_keep_their_order_as_logs_fill(mrjob, memory, keys):
+    rng = random.Random(14)
+    words = [f"w{i}" + "-long" * 3 * (i % 5 == 0) for i in range(keys)]
+    rows = [(mark, 1, rng.choices(words, k=10)) for mark in range(25000)]
+    counters = combine_words(mrjob, rows, f"--memory={memory}")
+    assert keys > 3000 or counters["REDUCE_INPUT_RECORDS"] == keys
+
+
+def test_one_call_outgrows_the_queue(mrjob):
+    rows = [(0, 1000, ["hot"])] * 100 + zipf_rows(random.Random(13), 1, "a", 60000)
     combine_words(mrjob, rows, "--memory=16M")
 
 
