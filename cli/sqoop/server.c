@@ -1,31 +1,13 @@
 /* server.c - from a JDBC address to one of our URIs, and statements that run outside a job. */
-#include "base/hex.h"
+#include "base/percent.h"
 #include "base/scoped.h"
 #include "cli/sqoop/sqoop.h"
 #include "config/default_fs.h"
 #include "context/secrets.h"
 
-#include <ctype.h>
 #include <unistd.h>
 
 enum { BATCH_ROWS = 256 };
-
-static void decode_in_place(char *text)
-{
-    for (const char *at = text; *at; at++) {
-        const bool is_escape = *at == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
-        *text++ = (char)(is_escape ? hex_digit(at[1]) * 16 + hex_digit(at[2]) : *at);
-        at += is_escape ? 2 : 0;
-    }
-    *text = '\0';
-}
-
-static void append_encoded(const char *text, mr_buffer *out)
-{
-    for (; *text; text++)
-        mr_buffer_printf(out, isalnum((unsigned char)*text) ? "%c" : "%%%02X",
-                         (unsigned char)*text);
-}
 
 typedef struct address {
     const char *user;
@@ -49,7 +31,7 @@ static const char IGNORED_PARAMETERS[] =
 static void take_parameter(sqoop *self, address *to, const char *name, char *value)
 {
     const bool is_mysql = self->dialect == DIALECT_MYSQL;
-    decode_in_place(value);
+    *percent_decode(value, mr_string(value), PERCENT_PATH) = '\0';
     const bool is_on = strcmp(value, "false") != 0 && strncasecmp(value, "disable", 7) != 0 &&
                        strcasecmp(value, "preferred") != 0;
     if (strcmp(name, "user") == 0) {
@@ -67,10 +49,10 @@ static void take_parameter(sqoop *self, address *to, const char *name, char *val
             to->tls = "require";
     } else if (!is_mysql && strcmp(name, "currentSchema") == 0) {
         mr_buffer_printf(&to->settings, "&options=-csearch_path%%3D");
-        append_encoded(value, &to->settings);
+        percent_encode(&to->settings, value, "", PERCENT_PATH);
     } else if (!is_mysql && is_listed(name, "sslmode sslcert sslkey sslrootcert options")) {
         mr_buffer_printf(&to->settings, "&%s=", name);
-        append_encoded(value, &to->settings);
+        percent_encode(&to->settings, value, "", PERCENT_PATH);
     } else if (!is_mysql && strcmp(name, "ssl") == 0) {
         if (is_on && !strstr(GIVEN(self, CONNECT), "sslmode="))
             mr_buffer_printf(&to->settings, "&sslmode=verify-full");
@@ -128,7 +110,7 @@ bool sqoop_connect(sqoop *self)
     mr_buffer_printf(&uri, "%s://", self->dialect == DIALECT_MYSQL ? "mysql" : "postgresql");
     const char *user = GIVEN(self, USERNAME) ? GIVEN(self, USERNAME) : to.user;
     if (user) {
-        append_encoded(user, &uri);
+        percent_encode(&uri, user, "", PERCENT_PATH);
         mr_buffer_push(&uri, '@');
     }
     const bool has_host = strncmp(server, "//", 2) == 0;

@@ -1,6 +1,6 @@
 #include "table/partitions.h"
 
-#include "base/hex.h"
+#include "base/percent.h"
 #include "table/filter.h"
 
 bool is_partition_folder(mr_value name)
@@ -28,17 +28,9 @@ const char *partitions_start(const char *path, const char *input)
 static mr_value unescape(const char *at, const char *end, mr_arena *memory)
 {
     char *text = mr_arena_take(memory, (size_t)(end - at) + 1);
-    size_t size = 0;
-    for (; at < end; at++) {
-        if (*at == '%' && end - at > 2 && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0) {
-            text[size++] = (char)(hex_digit(at[1]) * 16 + hex_digit(at[2]));
-            at += 2;
-        } else {
-            text[size++] = *at;
-        }
-    }
-    text[size] = '\0';
-    return mr_text(text, size);
+    char *text_end = percent_decode(text, mr_text(at, (size_t)(end - at)), PERCENT_PATH);
+    *text_end = '\0';
+    return mr_text(text, (size_t)(text_end - text));
 }
 
 bool partitions_next(const char **path, mr_value *column, mr_value *value, mr_arena *memory)
