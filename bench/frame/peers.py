@@ -178,7 +178,7 @@ class Query:
             command = python_peer("polars", output.in_polars(bench, rows))
             return ["env", f"POLARS_MAX_THREADS={threads}", *command] if threads else command
 
-        forms = [FORMS[each.form] for each in (*tables, output)]
+        forms = [FORMS[output.form], *(FORMS[each.form] for each in tables)]
         has_duckdb, _, has_polars = map(all, zip(*forms, strict=True))
         engines: dict[str, Engine] = {"clickhouse": in_clickhouse} if for_clickhouse else {}
         if self.duckdb and has_duckdb:
