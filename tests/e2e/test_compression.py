@@ -174,6 +174,18 @@ def test_damage_is_named(mrjob, extension):
     assert "damaged" in failure(mrjob, mrjob.write("flipped" + extension, packed))
 
 
+@pytest.mark.parametrize("options", [[], ["-BX"], ["-BX", "--no-frame-crc"], ["-BD", "-B4"]])
+def test_each_checksum_of_an_lz4_frame_is_checked(mrjob, options):
+    text = lines(3000)
+    frame = subprocess.check_output(["lz4", "-c", *options], input=text)
+    skippable = bytes.fromhex("502a4d1804000000") + b"note"
+    joined = bytearray(frame + skippable + frame)
+    mrjob(*COPY, mrjob.write("in.lz4", joined), "whole")
+    assert mrjob.output("whole") == text * 2
+    joined[joined.rindex(text[-20:-10])] ^= 1
+    assert "damaged" in failure(mrjob, mrjob.write("flipped.lz4", joined))
+
+
 def test_damage_is_named_while_bzip2_is_split(mrjob):
     packed = bytearray(tool(".bz2", "-1", lines(5000)))
     packed[len(packed) // 2] ^= 4

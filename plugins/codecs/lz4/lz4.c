@@ -1,16 +1,34 @@
 /* lz4.c - LZ4 as raw blocks and in Hadoop's framing. The lz4 command's frames are read too. */
 #include "common/compression/chunks.h"
 
+#include "base/bounds.h"
+
 #include <lz4.h>
 #include <lz4frame.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { MAGIC_SIZE = 4, HADOOP_CHUNK_SIZE = 261100, MAX_RATIO = 255 };
+
+/* A frame starts with its magic number and a byte of flags. */
+enum { FRAME_MAGIC = 0x184d2204, HEAD_SIZE = 5, HAS_CONTENT_SUM = 0x04, HAS_BLOCK_SUMS = 0x10 };
+
+/* As distributions compile it, liblz4 takes as long over a frame's checksum as over decoding it.
+ * So we check that sum ourselves. */
+typedef struct frame_check {
+    size_t taken;    /* of the frame's bytes */
+    uint64_t latest; /* the last eight of them, as a little-endian number */
+    bool is_ours;
+    XXH32_state_t content;
+} frame_check;
 
 typedef struct lz4_state {
     chunk_reader chunks;
     bool recognised;   /* the format has been detected from the first bytes */
     LZ4F_dctx *frames; /* NULL for Hadoop's framing */
     bool between_frames;
+    frame_check check;
 } lz4_state;
 
 static void pack(const char *data, size_t size, mr_buffer *out)
@@ -46,17 +64,46 @@ static void destroy(void *state)
     chunks_destroy(self);
 }
 
+static void note_taken(frame_check *check, const char *data, size_t size)
+{
+    for (size_t i = size - size_min(size, sizeof check->latest); i < size; i++)
+        check->latest = check->latest >> 8 | (uint64_t)(uint8_t)data[i] << 56;
+    check->taken += size;
+    if (size && check->taken == HEAD_SIZE) {
+        check->is_ours =
+            LZ4_VERSION_NUMBER >= 10904 && (uint32_t)(check->latest >> 24) == FRAME_MAGIC &&
+            (check->latest >> 56 & (HAS_CONTENT_SUM | HAS_BLOCK_SUMS)) == HAS_CONTENT_SUM;
+        XXH32_reset(&check->content, 0);
+    }
+}
+
 static bool decode_frames(mr_task *task, lz4_state *self, mr_flow *flow)
 {
     if (!self->between_frames || flow_input(flow)) {
+        frame_check *check = &self->check;
         size_t taken = flow_input(flow);
         size_t given = flow_room(flow);
-        size_t result = LZ4F_decompress(self->frames, flow->out, &given, flow->in, &taken, NULL);
+        if (check->taken < HEAD_SIZE)
+            taken = size_min(taken, HEAD_SIZE - check->taken);
+        LZ4F_decompressOptions_t options = {0};
+#if LZ4_VERSION_NUMBER >= 10904
+        options.skipChecksums = check->is_ours;
+#endif
+        size_t result =
+            LZ4F_decompress(self->frames, flow->out, &given, flow->in, &taken, &options);
         if (LZ4F_isError(result))
             return fail_damaged(task, "lz4", LZ4F_getErrorName(result));
+        note_taken(check, flow->in, taken);
+        if (check->is_ours && given)
+            XXH32_update(&check->content, flow->out, given);
         flow->in += taken;
         flow->out += given;
         self->between_frames = result == 0;
+        if (self->between_frames) {
+            if (check->is_ours && XXH32_digest(&check->content) != check->latest >> 32)
+                return fail_damaged(task, "lz4", "its checksum is wrong");
+            *check = (frame_check){0};
+        }
     }
     flow->done = flow_exhausted(flow) && self->between_frames;
     return flow->done || !flow_exhausted(flow) || !flow_room(flow) || fail_cut_short(task, "lz4");
