@@ -26,6 +26,7 @@ typedef struct scanner {
     mr_value *values;
     size_t capacity;
     mr_arena memory;
+    mr_buffer parts; /* of the nested values being converted, as a stack of mr_value */
 } scanner;
 
 static const mr_type *open_records(mr_task *task, const mr_split *split, avro_records *records)
@@ -55,6 +56,7 @@ void avro_scan_close(void *state)
     scanner *self = state;
     avro_records_close(&self->records);
     mr_arena_free(&self->memory);
+    mr_buffer_free(&self->parts);
     free(self->columns);
     free(self->values);
     free(self);
@@ -78,6 +80,7 @@ void *avro_scan_open(mr_task *task, const mr_split *split, const mr_scan *scan,
         avro_scan_close(self);
         return NULL;
     }
+    mr_buffer_reserve(&self->parts, sizeof(mr_value));
     const avro_node *root = type->state;
     size_t count = self->table->count;
     /* An odd number keeps a row's values out of one set of the CPU cache. */
@@ -143,23 +146,82 @@ bool avro_scan_next(mr_task *task, void *state, mr_rows *rows)
     return true;
 }
 
-static bool convert_cell(mr_task *task, scanner *self, size_t index, mr_value *cell)
+/* For any node. What the table holds as another type is cast. */
+static bool convert_any(mr_task *task, scanner *self, avro_cursor *in, const avro_node *node,
+                        const mr_schema *schema, mr_value *out)
 {
     char text[AVRO_TEXT_SIZE];
-    const avro_node *node = self->columns[index].inner;
-    const mr_schema *schema = self->table->children[index];
-    avro_cursor in = avro_cursor_on(*cell);
-    mr_value value =
-        node->logical ? avro_read_logical(&in, node, text) : avro_read_column(&in, node, text);
-    if (!avro_finish(task, &in))
+    *out = node->logical ? avro_read_logical(in, node, text) : avro_read_column(in, node, text);
+    if (!avro_finish(task, in))
         return false;
-    if (value.tag == MR_TEXT && value.data == text)
-        value.data = memcpy(mr_arena_take(&self->memory, value.size), text, value.size);
-    *cell = value;
-    if (value.tag == schema->type->tag || node->logical == AVRO_DECIMAL)
+    if (out->tag == MR_TEXT && out->data == text)
+        out->data = memcpy(mr_arena_take(&self->memory, out->size), text, out->size);
+    if (out->tag == schema->type->tag || node->logical == AVRO_DECIMAL)
         return true;
-    const char *problem = mr_cast(task, schema, cell, &self->memory);
+    const char *problem = mr_cast(task, schema, out, &self->memory);
     return !problem || mr_fail(task, "%s", problem);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a table's schema has a limited depth. */
+
+static bool convert_nested(mr_task *task, scanner *self, avro_cursor *in, const avro_node *node,
+                           mr_value *out);
+
+/* The first pass has checked the encoding. */
+MR_INLINE bool convert(mr_task *task, scanner *self, avro_cursor *in, const avro_node *node,
+                       const mr_schema *schema, mr_value *out)
+{
+    size_t index;
+    if (node->kind == AVRO_UNION && !node->type && avro_read_index(in, node, &index))
+        node = node->branches[index];
+    if (node->kind == AVRO_NULL ||
+        (node->schema == schema && node->kind <= AVRO_FIXED && !node->logical)) {
+        *out = avro_read_plain(in, node->kind, node);
+        return true;
+    }
+    return node->schema == schema && (node->kind == AVRO_RECORD || node->item)
+               ? convert_nested(task, self, in, node, out)
+               : convert_any(task, self, in, node, schema, out);
+}
+
+MR_INLINE void push_part(scanner *self, mr_value part)
+{
+    memcpy(mr_buffer_reserve(&self->parts, sizeof part), &part, sizeof part);
+    self->parts.size += sizeof part;
+}
+
+/* A record, array or map that the table holds in the same shape. */
+static bool convert_nested(mr_task *task, scanner *self, avro_cursor *in, const avro_node *node,
+                           mr_value *out)
+{
+    const mr_schema *schema = node->schema;
+    const size_t base = self->parts.size;
+    mr_value part;
+    for (size_t i = 0; node->kind == AVRO_RECORD && i < node->count; i++) {
+        if (!convert(task, self, in, node->fields[i].node, schema->children[i], &part))
+            return mr_fail_context(task, "field \"%.100s\"", schema->names[i]);
+        push_part(self, part);
+    }
+    for (uint64_t left = 0; node->item && avro_next_item(in, node, &left);) {
+        if (node->kind == AVRO_MAP)
+            push_part(self, avro_read_plain(in, AVRO_STRING, node));
+        if (!convert(task, self, in, node->item, schema->children[schema->count - 1], &part))
+            return false;
+        push_part(self, part);
+    }
+    const mr_value *parts = (const mr_value *)(void *)(self->parts.data + base);
+    *out = mr_row_make(schema, parts, (self->parts.size - base) / sizeof part, &self->memory);
+    self->parts.size = base;
+    return true;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static bool convert_cell(mr_task *task, scanner *self, size_t index, mr_value *cell)
+{
+    avro_cursor in = avro_cursor_on(*cell);
+    self->parts.size = 0;
+    return convert(task, self, &in, self->columns[index].inner, self->table->children[index], cell);
 }
 
 bool avro_scan_column(mr_task *task, void *state, size_t index, mr_selection rows,
