@@ -1,5 +1,6 @@
 #include "common/csv/csv_writer.h"
 
+#include "base/bounds.h"
 #include "base/number_text.h"
 #include "common/csv/csv_row.h"
 #include "common/csv/csv_text.h"
@@ -41,7 +42,7 @@ static inline bool needs_quotes(uint64_t low, uint64_t high, char delimiter)
 #endif
 }
 
-/* Copies text that is not empty, and returns whether it has a byte that needs quotes. */
+/* Copies text that is not empty, unless it has a byte that needs quotes. Returns whether it has. */
 MR_INLINE bool copy_unquoted(char *to, mr_value text, char delimiter)
 {
     if (text.size <= 8) {
@@ -51,7 +52,7 @@ MR_INLINE bool copy_unquoted(char *to, mr_value text, char delimiter)
     }
     bool found = false;
     /* The last step overlaps the one before. */
-    for (size_t next = 0; next < text.size; next += 16) {
+    for (size_t next = 0; next < text.size && !found; next += 16) {
         size_t first = next + 8 <= text.size ? next : text.size - 8;
         size_t second = next + 16 <= text.size ? next + 8 : text.size - 8;
         uint64_t low;
@@ -60,9 +61,34 @@ MR_INLINE bool copy_unquoted(char *to, mr_value text, char delimiter)
         memcpy(&high, text.data + second, 8);
         memcpy(to + first, &low, 8);
         memcpy(to + second, &high, 8);
-        found |= needs_quotes(low, high, delimiter);
+        found = needs_quotes(low, high, delimiter);
     }
     return found;
+}
+
+/* Copies the text of a quoted cell, and returns where it ends. */
+static char *copy_escaped(char *to, mr_value text, char escape)
+{
+    typedef char bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t words2 __attribute__((vector_size(16)));
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        const size_t step = size_min((size_t)(end - at), sizeof(bytes16));
+        if (step == sizeof(bytes16)) {
+            const bytes16 bytes = *(bytes16 *)to = *(const bytes16 *)at;
+            const words2 found = (words2)((bytes == '"') | (bytes == escape));
+            if (!(found[0] | found[1])) {
+                at += step;
+                to += step;
+                continue;
+            }
+        }
+        for (const char *stop = at + step; at < stop; at++) {
+            *to = escape;
+            to += (*at == '"') | (*at == escape);
+            *to++ = *at;
+        }
+    }
+    return to;
 }
 
 void csv_write_text(csv_writer *self, mr_value text, bool quoted, mr_buffer *out)
@@ -78,11 +104,7 @@ void csv_write_text(csv_writer *self, mr_value text, bool quoted, mr_buffer *out
     to += quoted;
     *to = '\'';
     to += guarded;
-    for (size_t at = 0; at < text.size; at++) {
-        *to = self->escape;
-        to += quoted & ((text.data[at] == '"') | (text.data[at] == self->escape));
-        *to++ = text.data[at];
-    }
+    to = quoted ? copy_escaped(to, text, self->escape) : mempcpy(to, text.data, text.size);
     *to = '"';
     to += quoted;
     *to++ = self->delimiter;

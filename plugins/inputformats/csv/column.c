@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "common/json/json_scan.h"
 
-enum { MAX_EXACT_DIGITS = 15, THOUSANDS_PLACES = 3, ROWS_BETWEEN_RUNS = 32 };
+enum { MAX_EXACT_DIGITS = 15, THOUSANDS_PLACES = 3, ROWS_BETWEEN_RUNS = 32, SPARSE = 16 };
 
 /* What the fast paths need, in a form that stays in registers. */
 typedef struct limits {
@@ -249,13 +249,34 @@ MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch
             return keep_message(&batch->rows.memory,
                                 mr_format("column \"%.100s\": %s", self->numbers.name, problem));
         }
+        self->empty_nulls += !raw.size && mr_is_null(values[row]);
     }
     return NULL;
+}
+
+/* Makes every row null, and lists those whose cells are not empty. It has no branch to mispredict.
+ */
+static mr_selection filled_rows(const column *self, const row_batch *batch, mr_selection rows,
+                                mr_value *values, uint16_t *filled)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const size_t row = mr_selected(rows, i);
+        values[row] = mr_null();
+        filled[count] = (uint16_t)row;
+        count += batch_cell(batch, row, self->index).size != 0;
+    }
+    return (mr_selection){filled, count};
 }
 
 const char *column_parse(column *self, row_batch *batch, mr_selection rows, mr_value *values,
                          size_t *bad_row)
 {
+    uint16_t filled[MR_MAX_BATCH_ROWS];
+    const size_t all = rows.count;
+    if (self->empty_nulls > all / SPARSE)
+        rows = filled_rows(self, batch, rows, values, filled);
+    self->empty_nulls = all - rows.count;
     /* The fast paths would take a null such as -999 for a value. */
     mr_value null = batch->rows.dialect.null;
     switch (looks_like_data(null) ? MR_SCHEMA_VOID : quick_id(self->schema)) {

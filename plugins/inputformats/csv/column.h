@@ -15,6 +15,7 @@ typedef struct column {
     const hive_text *hive;  /* NULL for CSV */
     mr_number_column numbers;
     uint32_t json_tag;
+    size_t empty_nulls; /* how many cells of the last batch were empty, and so null */
 } column;
 
 /* Sets values[row] for each selected row. Returns NULL or, with *bad_row set, the problem of the
