@@ -100,7 +100,7 @@ START_TEST(repeats_of_any_distance_and_length_come_back)
     add_plain(80, 256);
     while (plain.size < 300000) {
         size_t distance = 1 + next_random() % (next_random() % 2 ? 20 : plain.size);
-        for (size_t left = next_random() % 90; left; left--)
+        for (size_t left = next_random() % (next_random() % 8 ? 90 : 900); left; left--)
             mr_buffer_push(&plain, plain.data[plain.size - distance]);
         add_plain(next_random() % (next_random() % 8 ? 5 : 400), 256);
     }

@@ -46,7 +46,10 @@ static bool take_number(block *self, size_t size, size_t *number)
 static void repeat(uint8_t *out, size_t offset, size_t length, size_t room)
 {
     size_t done = 0;
-    if (room >= length + 8) {
+    if (offset >= 16 && room >= length + 16) {
+        for (; done < length; done += 16)
+            memcpy(out + done, out + done - offset, 16);
+    } else if (room >= length + 8) {
         static const uint8_t periods[] = {0, 8, 8, 9, 8, 10, 12, 14};
         size_t period = offset < 8 ? periods[offset] : offset;
         for (; done < period - offset; done++)
@@ -158,11 +161,32 @@ __attribute__((target("avx2,bmi2"))) static bool unpack_window_avx2(block *self,
 }
 #endif
 
+/* A long match is written as a series of the longest copies, each of which a window would refuse.
+ */
+static bool unpack_long_copies(block *self)
+{
+    enum { LENGTH = 64, TAG = (LENGTH - 1) * 4 + COPY_2, SIZE = 3 };
+    const uint8_t *in = self->in;
+    uint8_t *out = self->out;
+    for (; self->in_end - in > SIZE && *in == TAG && self->out_end - out >= LENGTH;
+         in += SIZE, out += LENGTH) {
+        const size_t offset = in[1] | (size_t)in[2] << 8;
+        if (offset < 16 || offset > (size_t)(out - self->start))
+            break;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LENGTH; i += 16)
+            memcpy(out + i, out + i - offset, 16);
+    }
+    self->in = in;
+    self->out = out;
+    return unpack_element(self);
+}
+
 static bool unpack_some(block *self)
 {
     size_t size = window_size(self);
-    if (!size || (*self->in % 4 == LITERAL && *self->in / 4 >= QUICK_SIZE))
-        return unpack_element(self);
+    if (!size || (*self->in % 2 == 0 && *self->in / 4 >= QUICK_SIZE))
+        return unpack_long_copies(self);
 #ifdef __x86_64__
     if (size_min(size, self->max_window) >= LANES && self->out - self->start >= WINDOW &&
         CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512_VBMI))
