@@ -25,11 +25,10 @@ typedef struct orc_file {
     mr_task *task;
     range_reader ranges;
     block_codec codec;
-    /* A scan that is short of memory has a heap. Its streams then share the next two. */
-    mr_heap *heap;
-    range_window window;
-    mr_buffer chunk;
-    mr_arena memory; /* for all that follows */
+    mr_heap *heap;       /* for a scan that is short of memory */
+    range_window window; /* which the streams then share */
+    mr_buffer chunk;     /* where a short stream's are decompressed */
+    mr_arena memory;     /* for all that follows */
     const OrcPostScript *postscript;
     const OrcFooter *footer;
     orc_extent footer_extent;

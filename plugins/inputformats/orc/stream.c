@@ -88,10 +88,12 @@ bool stream_append_chunk(orc_stream *in)
         return false;
     block_codec *codec = plain ? &(block_codec){0} : &file->codec;
     /* A codec needs room for the largest chunk, which most streams never have. */
-    mr_buffer *out = file->heap && !plain ? &file->chunk : &in->bytes;
+    const size_t largest = file->postscript->chunk_size;
+    const bool is_direct = plain || in->bytes.capacity - in->bytes.size > largest + BLOCK_PADDING ||
+                           (!file->heap && in->end - in->start > largest);
+    mr_buffer *out = is_direct ? &in->bytes : &file->chunk;
     file->chunk.size = 0;
-    if (!block_decompress(file->task, codec, stored, size,
-                          plain ? size : file->postscript->chunk_size, out))
+    if (!block_decompress(file->task, codec, stored, size, plain ? size : largest, out))
         return mr_fail_context(file->task, "the ORC chunk at offset %" PRIu64, in->chunk);
     mr_buffer_reserve(&in->bytes, file->chunk.size + BLOCK_PADDING);
     mr_buffer_append(&in->bytes, file->chunk.data, file->chunk.size);
