@@ -142,3 +142,30 @@ def test_an_empty_part_keeps_its_columns(mrjob):
 def test_text_that_is_not_utf8_is_refused(mrjob):
     (mrjob.folder / "in.txt").write_bytes(b"caf\xe9\n")
     assert "--encoding" in mrjob("--format=parquet", "wordcount", "in.txt", "out", status=1).stderr
+
+
+def test_a_bad_part_of_a_nested_value_is_named_by_its_row(mrjob):
+    times = [[0, None], None, [], [1000, None, 1, 2000], [3000], []]
+    table = pa.table({"at": pa.array(times, pa.list_(pa.timestamp("ns")))})
+    parquet.write_table(table, mrjob.folder / "source.parquet")
+    error = mrjob("convert", "--format=parquet", "source.parquet", "out", status=1).stderr
+    assert "row 4 " in error and "column at" in error
+
+
+def test_sparse_columns_and_long_quoted_text_pass_through_csv(mrjob):
+    rng = random.Random(3)
+    rows = range(9000)
+
+    def sparse(make):
+        """The share of nulls changes along the column."""
+        return [make() if rng.random() < (0.02, 0.5, 1)[row // 700 % 3] else None for row in rows]
+
+    def text():
+        return "".join(rng.choices(["word", " ", ",", '"'], [30, 5, 2, 1], k=rng.randrange(30)))
+
+    table = pa.table({"n": sparse(lambda: rng.randrange(1 << 40)), "text": sparse(text)})
+    parquet.write_table(table, mrjob.folder / "source.parquet")
+    mrjob("convert", "--format=csv", "source.parquet", "csv")
+    mrjob("convert", "--format=parquet", "--schema=n bigint, text string", "csv", "out")
+    (part,) = (mrjob.folder / "out").glob("part*")
+    assert parquet.read_table(part).equals(table)

@@ -25,7 +25,15 @@ MR_INLINE void append_packed(const char *values, size_t width, size_t count, uns
     char *to = mr_buffer_reserve(out, groups * bits + 8);
     char *end = to + groups * bits;
     uint64_t pending = 0;
-    for (size_t i = 0, held = 0; i < count; i++) {
+    size_t i = 0;
+    for (; width == 1 && i + GROUP <= count; i += GROUP, to += bits) {
+        uint64_t word = load_64(values + i);
+        word = (word & 0x00ff00ff00ff00ff) | (word >> 8 & 0x00ff00ff00ff00ff) << bits;
+        word = (word & 0x0000ffff0000ffff) | (word >> 16 & 0x0000ffff0000ffff) << 2 * bits;
+        word = (word & 0xffffffff) | (word >> 32) << 4 * bits;
+        memcpy(to, &word, 8);
+    }
+    for (size_t held = 0; i < count; i++) {
         pending |= (uint64_t)value_at(values, width, i) << held;
         memcpy(to, &pending, 8);
         held += bits;
@@ -38,26 +46,38 @@ MR_INLINE void append_packed(const char *values, size_t width, size_t count, uns
     out->size += groups * bits;
 }
 
+/* Whether values that take over 8 bytes in all are the same. */
+MR_INLINE bool are_equal(const char *values, size_t width, size_t count)
+{
+    const size_t last = (count - 1) * width - 8;
+    uint64_t different = load_64(values + last) ^ load_64(values + last + width);
+    for (size_t at = 0; at < last; at += 8)
+        different |= load_64(values + at) ^ load_64(values + at + width);
+    return !different;
+}
+
 /* Parquet's mixture of runs and bit-packed groups. Each value takes `width` bytes. */
 MR_INLINE void append_runs(const char *values, size_t width, size_t count, unsigned bits,
                            mr_buffer *out)
 {
+    /* A shorter run would take more room than packing its values does. */
+    const size_t least = size_max(GROUP + (width == 1), (32 + bits - 1) / bits);
     size_t start = 0;
     for (size_t at = 0; at < count;) {
         const char *here = values + at * width;
-        size_t run = 1;
-        if (count - at >= GROUP && memcmp(here, here + width, (GROUP - 1) * width) == 0)
-            for (run = GROUP;
-                 at + run < count && value_at(here, width, run) == value_at(here, width, 0);)
-                run++;
-        /* A short run of narrow values would take more room than packing them does. */
-        bool is_run = run >= GROUP && run * bits >= 32;
+        const bool is_run = count - at >= least && are_equal(here, width, least);
         at = is_run ? at : size_min(at + GROUP, count);
         if (is_run || at == count || at - start == MAX_PACKED_VALUES) {
             append_packed(values + start * width, width, at - start, bits, out);
             start = at;
         }
         if (is_run) {
+            size_t run = least;
+            while (at + run + GROUP <= count &&
+                   are_equal(here + (run - 1) * width, width, GROUP + 1))
+                run += GROUP;
+            while (at + run < count && value_at(here, width, run) == value_at(here, width, 0))
+                run++;
             append_varint(out, run << 1);
             mr_buffer_append(out, &(uint32_t){value_at(here, width, 0)}, (bits + 7) / 8);
             start = at += run;
@@ -65,7 +85,7 @@ MR_INLINE void append_runs(const char *values, size_t width, size_t count, unsig
     }
 }
 
-static void append_levels(const char **data, size_t count, unsigned max_level, bool are_all_max,
+static void append_levels(char **data, size_t count, unsigned max_level, bool are_all_max,
                           mr_buffer *out)
 {
     size_t start = out->size;
@@ -73,6 +93,8 @@ static void append_levels(const char **data, size_t count, unsigned max_level, b
     if (are_all_max) {
         append_varint(out, count << 1);
         mr_buffer_push(out, (char)max_level);
+    } else if (max_level == 1) {
+        append_runs(*data, 1, count, 1, out);
     } else {
         append_runs(*data, 1, count, 32 - (unsigned)__builtin_clz(max_level), out);
     }
@@ -80,45 +102,52 @@ static void append_levels(const char **data, size_t count, unsigned max_level, b
     *data += count;
 }
 
-void encode_page(const page_plan *plan, const char **data, mr_buffer *out)
+thrift_bytes encode_page(const page_plan *plan, char **data, mr_buffer *out)
 {
+    const char *start = *data;
+    out->size = 0;
     if (plan->column->max_repetition)
         append_levels(data, plan->count, plan->column->max_repetition, false, out);
     append_levels(data, plan->count, plan->column->max_definition, plan->present == plan->count,
                   out);
-    if (plan->code_bits < 0) {
-        mr_buffer_append(out, *data, plan->value_bytes);
-    } else {
-        mr_buffer_push(out, (char)plan->code_bits);
-        append_runs(*data, 4, plan->present, (unsigned)plan->code_bits, out);
-    }
+    char *values = *data;
     *data += plan->value_bytes;
+    if (plan->code_bits >= 0) {
+        mr_buffer_push(out, (char)plan->code_bits);
+        append_runs(values, 4, plan->present, (unsigned)plan->code_bits, out);
+    } else if (out->size <= (size_t)(values - start)) {
+        return (thrift_bytes){memcpy(values - out->size, out->data, out->size),
+                              out->size + plan->value_bytes};
+    } else {
+        mr_buffer_append(out, values, plan->value_bytes);
+    }
+    return (thrift_bytes){out->data, out->size};
 }
 
-bool pack_page(mr_task *task, block_codec *codec, parquet_page_header header, const mr_buffer *body,
+bool pack_page(mr_task *task, block_codec *codec, parquet_page_header header, thrift_bytes body,
                mr_buffer *out, stored_page *stored)
 {
     enum { MAX_HEADER_BYTES = 64 };
     size_t start = out->size;
-    mr_buffer_reserve(out, MAX_HEADER_BYTES);
+    memset(mr_buffer_reserve(out, MAX_HEADER_BYTES), 0, MAX_HEADER_BYTES);
     out->size += MAX_HEADER_BYTES;
-    if (!block_compress(task, codec, body->data, body->size, out))
+    if (!block_compress(task, codec, body.data, body.size, out))
         return false;
     size_t size = out->size - start - MAX_HEADER_BYTES;
-    if (size_max(size, body->size) > INT32_MAX - MAX_HEADER_BYTES)
+    if (size_max(size, body.size) > INT32_MAX - MAX_HEADER_BYTES)
         return mr_fail(task, "one row makes a page of over 2 GB, which Parquet cannot hold");
-    const char *packed = out->data + start + MAX_HEADER_BYTES;
-    header.uncompressed_page_size = (int32_t)body->size;
+    char *packed = out->data + start + MAX_HEADER_BYTES;
+    header.uncompressed_page_size = (int32_t)body.size;
     header.compressed_page_size = (int32_t)size;
     header.crc =
         (thrift_optional){true, (int32_t)crc32_gzip_refl(0, (const unsigned char *)packed, size)};
 
     mr_buffer written = {0};
     thrift_write(&parquet_page_header_table, &header, &written);
-    memmove(mempcpy(out->data + start, written.data, written.size), packed, size);
-    out->size = start + written.size + size;
+    memcpy(packed - written.size, written.data, written.size);
+    stored->offset = start + MAX_HEADER_BYTES - written.size;
     stored->size = (uint32_t)(written.size + size);
-    stored->plain_size = (uint32_t)(written.size + body->size);
+    stored->plain_size = (uint32_t)(written.size + body.size);
     mr_buffer_free(&written);
     return true;
 }

@@ -59,8 +59,9 @@ static bool write_dictionary(parquet_output *self, const leaf *column,
                                                 PARQUET_PLAIN};
     const parquet_page_header header = {.type = PARQUET_DICTIONARY_PAGE,
                                         .dictionary_page_header = &own};
-    bool ok = pack_page(self->task, &self->codec, header, &body, &packed, &stored) &&
-              mr_file_write(self->file, packed.data, packed.size);
+    bool ok = pack_page(self->task, &self->codec, header, (thrift_bytes){body.data, body.size},
+                        &packed, &stored) &&
+              mr_file_write(self->file, packed.data + stored.offset, stored.size);
     metadata->total_compressed_size = stored.size;
     metadata->total_uncompressed_size = stored.plain_size;
     mr_heap_buffer_free(&body);

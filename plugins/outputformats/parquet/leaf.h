@@ -52,6 +52,7 @@ typedef struct leaf {
     mr_buffer repetitions;
     mr_buffer numbers; /* of int64_t: the values' bits or, for strings, their codes */
     mr_buffer bytes;   /* other values, in the plain encoding */
+    mr_buffer parts;   /* of mr_value: those of a batch of nested values, until they are added */
     size_t present;    /* the values that are not null */
 
     /* The column chunk. */

@@ -231,6 +231,7 @@ void leaf_open(leaf *self, mr_heap *heap)
     self->repetitions = mr_heap_buffer(heap);
     self->numbers = mr_heap_buffer(heap);
     self->bytes = mr_heap_buffer(heap);
+    self->parts = mr_heap_buffer(heap);
     self->summaries = mr_heap_buffer(heap);
     self->pages = mr_heap_buffer(heap);
 }
@@ -238,8 +239,8 @@ void leaf_open(leaf *self, mr_heap *heap)
 void leaf_free(leaf *self)
 {
     free_dictionaries(self);
-    mr_buffer *buffers[] = {&self->definitions, &self->repetitions, &self->numbers,
-                            &self->bytes,       &self->summaries,   &self->pages};
+    mr_buffer *buffers[] = {&self->definitions, &self->repetitions, &self->numbers, &self->bytes,
+                            &self->parts,       &self->summaries,   &self->pages};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         mr_heap_buffer_free(buffers[i]);
 }

@@ -19,7 +19,8 @@
 enum {
     PAGE_ROWS = 32768,
     PAGES_SIZE = 4 << 20, /* of one page of each column */
-    MIN_PAGE_ROWS = 64,   /* of numbers, however wide the table */
+    COLUMN_PAGE_SIZE = 256 << 10,
+    MIN_PAGE_ROWS = 64, /* of numbers, however wide the table */
     GROUP_ROWS = 1 << 20,
     GROUP_SIZE = 128 << 20,
     MAX_DICTIONARIES_SIZE = 16 << 20
@@ -100,18 +101,17 @@ static bool pack_pages(mr_task *task, void *context, void *codec_state, output_b
     const parquet_output *out = context;
     block_codec codec = {.plugin = out->codec.plugin, .state = codec_state};
     const page_plan *plans = (const page_plan *)(void *)block->plain[PLANS].data;
-    const char *data = block->plain[DATA].data;
+    char *data = block->plain[DATA].data;
     for (size_t i = 0; i < leaf_count(out); i++) {
-        block->plain[BODY].size = 0;
-        encode_page(&plans[i], &data, &block->plain[BODY]);
+        const thrift_bytes body = encode_page(&plans[i], &data, &block->plain[BODY]);
         const parquet_data_page_header own = {(int32_t)plans[i].count,
                                               plans[i].code_bits < 0 ? PARQUET_PLAIN
                                                                      : PARQUET_RLE_DICTIONARY,
                                               PARQUET_RLE, PARQUET_RLE};
-        stored_page stored = {.offset = block->packed.size};
+        stored_page stored;
         if (!pack_page(task, &codec,
                        (parquet_page_header){.type = PARQUET_DATA_PAGE, .data_page_header = &own},
-                       &block->plain[BODY], &block->packed, &stored))
+                       body, &block->packed, &stored))
             return false;
         mr_buffer_append(&block->plain[STORED], &stored, sizeof stored);
     }
@@ -177,12 +177,21 @@ static bool add_rows(writer *self, const mr_vector *columns, size_t first, size_
     return true;
 }
 
+/* Pages that stay in the CPU's cache are quicker to copy and compress. A row group's first are
+ * larger, since they decide on the dictionaries. */
+static size_t pages_limit(const writer *self)
+{
+    const size_t columns = self->output->table->count;
+    return (self->out.group_rows ? size_min(columns * COLUMN_PAGE_SIZE, PAGES_SIZE) : PAGES_SIZE) +
+           columns * ROW_VALUE_SIZE * MIN_PAGE_ROWS;
+}
+
 static bool write_columns(mr_task *task, void *state, const mr_vector *columns, size_t rows)
 {
     writer *self = state;
     const mr_schema *table = self->output->table;
-    const size_t limit = PAGES_SIZE + table->count * ROW_VALUE_SIZE * MIN_PAGE_ROWS;
     for (size_t first = 0, count; first < rows; first += count) {
+        const size_t limit = pages_limit(self);
         count = size_min(rows - first, PAGE_ROWS - self->page_rows);
         self->page_size += rows_to_fill(table, columns, first, &count, limit - self->page_size);
         if (!add_rows(self, columns, first, count))

@@ -143,6 +143,13 @@ static leaf *add_nothing(leaf *to, const mr_schema *schema, levels at)
     return to;
 }
 
+MR_INLINE leaf *add_part(leaf *to, mr_value value, levels at)
+{
+    add_levels(to, at);
+    mr_buffer_append(&to->parts, &value, sizeof value);
+    return to + 1;
+}
+
 /* Returns the leaf after the schema's, or NULL on failure. Schemas nest at most MR_MAX_NESTING
  * deep. */
 static leaf *shred(mr_task *task, leaf *to, const mr_schema *schema, mr_value value, levels at,
@@ -155,37 +162,60 @@ static leaf *shred(mr_task *task, leaf *to, const mr_schema *schema, mr_value va
     if (mr_is_null(value))
         return add_nothing(to, schema, at);
     at.definition += !is_key;
-    if (schema->id < MR_SCHEMA_ARRAY) {
-        add_levels(to, at);
-        to->present++;
-        return add_values(task, to, &(mr_vector){.values = &value}, 1) ? to + 1 : NULL;
-    }
+    if (schema->id < MR_SCHEMA_ARRAY)
+        return add_part(to, value, at);
     size_t count = mr_row_count(schema, value);
     if (!count)
         return add_nothing(to, schema, at);
     if (schema->id != MR_SCHEMA_STRUCT)
         at.definition++, at.depth++;
     leaf *next = to;
-    for (size_t i = 0; next && i < count; i++) {
-        size_t child = i % schema->count;
-        if (i && !child)
-            next = to, at.repetition = at.depth;
+    for (size_t i = 0, child = 0; next && i < count; i++, child++) {
+        if (child == schema->count)
+            child = 0, next = to, at.repetition = at.depth;
         next = shred(task, next, schema->children[child], mr_row_part(schema, value, i), at,
                      schema->id == MR_SCHEMA_MAP && !child);
     }
     return next;
 }
 
+/* How many rows follow the one that holds a part, given how many parts are that one or later. */
+static size_t rows_after(const leaf *column, size_t parts)
+{
+    size_t rows = 0;
+    for (size_t i = column->definitions.size; i--;) {
+        if ((uint8_t)column->definitions.data[i] == column->max_definition && !--parts)
+            break;
+        rows += !column->max_repetition || !column->repetitions.data[i];
+    }
+    return rows;
+}
+
+static size_t shred_nested(mr_task *task, leaf **leaves, const mr_schema *schema,
+                           const mr_value *values, size_t count)
+{
+    leaf *to = *leaves;
+    for (size_t i = 0; i < count; i++)
+        if (!(*leaves = shred(task, to, schema, values[i], (levels){0}, false)))
+            return i;
+    for (; to < *leaves; to++) {
+        const mr_vector parts = {.values = (const mr_value *)(void *)to->parts.data};
+        const size_t all = to->parts.size / sizeof(mr_value);
+        const size_t added = all ? add_values(task, to, &parts, all) : 0;
+        if (added < all)
+            return count - 1 - rows_after(to, all - added);
+        to->present += all;
+        to->parts.size = 0;
+    }
+    return count;
+}
+
 size_t shred_column(mr_task *task, leaf **leaves, const mr_schema *schema, const mr_vector *vector,
                     size_t count)
 {
+    if (schema->id >= MR_SCHEMA_ARRAY)
+        return shred_nested(task, leaves, schema, vector->values, count);
     leaf *to = *leaves;
-    if (schema->id >= MR_SCHEMA_ARRAY) {
-        for (size_t i = 0; i < count; i++)
-            if (!(*leaves = shred(task, to, schema, vector->values[i], (levels){0}, false)))
-                return i;
-        return count;
-    }
     char *definitions = mr_buffer_reserve(&to->definitions, count);
     const mr_value *values = vector->values;
     size_t present = 0;
