@@ -9,6 +9,7 @@ enum {
     /* A larger buffer costs more in fresh pages and cache misses than it saves in merging. */
     DEFAULT_SORT_MEMORY = 32 << 20,
     RUNS_PER_LARGE_JOB = 64,
+    SHORT_VALUE = 96,
     PAGE = 4096
 };
 
@@ -154,6 +155,20 @@ static void emit_number_to_table(mr_task *task, mr_value key, mr_value value)
     enqueue(self, load_short_key(key.data, size), true, 0, (uint64_t)value.integer);
 }
 
+/* The same for integer keys. */
+static void emit_integers_to_table(mr_task *task, mr_value key, mr_value value)
+{
+    collector *self = task->sink;
+    if (MR_UNLIKELY(size_and_tag(key) != self->key_word || size_and_tag(value) != self->value_word)) {
+        emit_to_table(task, key, value);
+        return;
+    }
+    const integer_key bytes = integer_key_of(key.integer);
+    const slot_key words = {bytes.first | bytes.rest << 8,
+                            bytes.rest >> 56 | (uint64_t)(bytes.size + 1) << 56};
+    enqueue(self, words, true, 0, (uint64_t)value.integer);
+}
+
 MR_INLINE bool pack_value(mr_task *task, const mr_type *type, mr_value key, mr_value object,
                           mr_buffer *out)
 {
@@ -166,30 +181,56 @@ MR_INLINE bool pack_value(mr_task *task, const mr_type *type, mr_value key, mr_v
     return MR_LIKELY(size <= task->record_limit) || mr_check_record_size(task, size);
 }
 
-/* The same for values that have bytes. A C object is packed straight into the queue. */
-static void emit_bytes_to_table(mr_task *task, mr_value key, mr_value value)
+/* Takes a short key, and the value that has just been added to the queue's bytes. */
+MR_INLINE void enqueue_bytes(collector *self, const char *key, size_t key_size, size_t start)
+{
+    const size_t size = self->table.queue.bytes.size - start;
+    self->bytes += key_size + size;
+    enqueue(self, load_short_key(key, key_size), true, 0, (uint64_t)start << 32 | size);
+}
+
+/* A faster emit_to_table for short byte keys, which packs a C object straight into the queue. */
+static __attribute__((noinline)) void emit_object_to_table(mr_task *task, mr_value key,
+                                                           mr_value value)
 {
     collector *self = task->sink;
     mr_buffer *queued = &self->table.queue.bytes;
     const mr_type *type = self->order->value_type;
     const size_t start = queued->size;
-    const bool packs = value.tag == MR_OBJECT && type->serde->pack && is_task_thread;
-    if (MR_UNLIKELY(key.tag != self->key_tag || !can_overread(key.data, key.size) ||
-                    (!packs && (value.tag != self->value_tag ||
-                                value.size > task->record_limit - SHORT_KEY)))) {
+    if (MR_UNLIKELY(value.tag != MR_OBJECT || !type->serde->pack || !is_task_thread ||
+                    key.tag != self->key_tag || !can_overread(key.data, key.size))) {
         emit_to_table(task, key, value);
-        return;
-    }
-    if (!packs) {
-        combine_queue_bytes(&self->table.queue, value);
-    } else if (!pack_value(task, type, key, value, queued)) {
+    } else if (pack_value(task, type, key, value, queued)) {
+        enqueue_bytes(self, key.data, key.size, start);
+        check_share(self);
+    } else {
         queued->size = start;
+    }
+}
+
+/* The same for values that have bytes. A short one needs no call. */
+static void emit_bytes_to_table(mr_task *task, mr_value key, mr_value value)
+{
+    collector *self = task->sink;
+    combine_queue *queue = &self->table.queue;
+    const uint64_t key_size = size_and_tag(key) ^ self->key_word;
+    const uint64_t size = size_and_tag(value) ^ self->value_word;
+    const size_t start = queue->bytes.size;
+    if (MR_UNLIKELY(size > SHORT_VALUE || !can_overread(key.data, key_size) ||
+                    start + SHORT_VALUE + PAIR_SLACK >= queue->bytes.capacity ||
+                    start + SHORT_VALUE > queue->share / 2)) {
+        emit_object_to_table(task, key, value);
         return;
     }
-    const size_t size = queued->size - start;
-    self->bytes += key.size + size;
-    enqueue(self, load_short_key(key.data, key.size), true, 0, (uint64_t)start << 32 | size);
-    check_share(self);
+    char *to = queue->bytes.data + start;
+    queue->bytes.size = start + size;
+    if (size <= SHORT_VALUE / 2) {
+        put_bytes(to, value.data, size);
+    } else {
+        memcpy(to, value.data, SHORT_VALUE / 2);
+        memcpy(to + size - SHORT_VALUE / 2, value.data + size - SHORT_VALUE / 2, SHORT_VALUE / 2);
+    }
+    enqueue_bytes(self, key.data, key_size, start);
 }
 
 static emit_fn *choose_emit(const collector *self)
@@ -199,12 +240,13 @@ static emit_fn *choose_emit(const collector *self)
                        self->step->reducers == 1 && self->unchecked_size >= SORTER_SHORT_KEY
                    ? emit_number_to_sorter
                    : emit_to_sorter;
-    bool simple = self->order->keys == KEY_BYTES &&
-                  (self->table.values.partitions_late || self->step->reducers == 1) &&
-                  self->task->record_limit >= SHORT_KEY;
-    if (!simple)
+    if ((!self->table.values.partitions_late && self->step->reducers > 1) ||
+        self->task->record_limit < SHORT_KEY + SHORT_VALUE)
         return emit_to_table;
-    return tag_has_data(self->value_tag) ? emit_bytes_to_table : emit_number_to_table;
+    const bool has_data = tag_has_data(self->value_tag);
+    if (self->order->keys == KEY_BYTES)
+        return has_data ? emit_bytes_to_table : emit_number_to_table;
+    return self->order->keys == KEY_INTEGER && !has_data ? emit_integers_to_table : emit_to_table;
 }
 
 static void emit_and_pause(mr_task *task, mr_value key, mr_value value)

@@ -52,7 +52,7 @@ MR_INLINE void prefetch_long_key(const key_slots *keys, const key_slot *slot)
 MR_INLINE void process_records(combine_table *self, value_form form, bool has_long_keys)
 {
     key_slot *slots = self->keys.slots;
-    slot_index index = self->keys.index;
+    const slot_index index = self->keys.index;
     queued_record *record = self->queue.records;
     const queued_record *end = self->queue.at;
     for (size_t i = 0; i < BUCKET_DISTANCE; i++)
@@ -77,7 +77,6 @@ MR_INLINE void process_records(combine_table *self, value_form form, bool has_lo
             number = find_or_add_slot(self, record);
             if (!number)
                 continue;
-            index = self->keys.index;
             slot = &slots[number];
         }
         if (form == COUNTED)
@@ -136,6 +135,7 @@ void combine_table_process_queue(combine_table *self)
     }
     const size_t count = combine_queue_count(&self->queue);
     const uint64_t passed = self->passed;
+    key_slots_reserve(&self->keys, count);
     if (!self->values.logs) {
         self->values.number = self->queue.any_bits;
         process_in_form(self, COUNTED);

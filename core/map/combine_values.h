@@ -14,7 +14,12 @@
 #include "map/key_slots.h"
 #include "shuffle/combine.h"
 
-enum { LOG_SLOTS = 512, MAX_VALUES_PER_KEY = 16, MAX_LOG_ENTRIES = LOG_SLOTS * MAX_VALUES_PER_KEY };
+enum {
+    LOG_SLOTS = 512,
+    MAX_VALUES_PER_KEY = 16,
+    MAX_LOG_ENTRIES = LOG_SLOTS * MAX_VALUES_PER_KEY,
+    LOG_PREFETCH_BYTES = 96
+};
 
 /* An entry is 16 bits for its slot, and then a number's 64 bits, or a size in 32 and the bytes. */
 typedef struct value_log {
@@ -84,7 +89,14 @@ MR_INLINE void log_append(value_log *log, uint32_t slot, mr_value value, bool ha
         return;
     }
     memcpy(at, &value.size, sizeof value.size);
-    (has_slack ? copy_with_slack : put_bytes)(at + sizeof value.size, value.data, value.size);
+    at += sizeof value.size;
+    if (!has_slack || value.size > PAIR_SLACK) {
+        put_bytes(at, value.data, value.size);
+        return;
+    }
+    memcpy(at, value.data, PAIR_SLACK / 2);
+    if (value.size > PAIR_SLACK / 2)
+        memcpy(at + PAIR_SLACK / 2, value.data + PAIR_SLACK / 2, PAIR_SLACK / 2);
 }
 
 /* A value's bytes need slack. It may run the combiner. */
@@ -97,7 +109,7 @@ MR_INLINE void combine_values_append(combine_values *self, key_slot *slot, uint3
         return;
     }
     /* There are more logs than the CPU can follow by itself. */
-    __builtin_prefetch(log->at + PAIR_SLACK, 1);
+    __builtin_prefetch(log->at + log_entry_size(value, has_data) + LOG_PREFETCH_BYTES, 1);
     slot->count++;
     log_append(log, number, value, has_data, true);
 }

@@ -2,6 +2,7 @@
 
 enum {
     MIN_INDEX_SIZE = 1 << 12,
+    SMALL_INDEX_SIZE = 1 << 18,
     MAX_INDEX_SIZE = 1 << 24, /* leaves 8 bits of the hash in an entry */
     MIN_MEMORY = 256 << 10,
     MAX_MEMORY = 768 << 20,
@@ -38,6 +39,22 @@ static void build_index(key_slots *self, size_t size)
     }
 }
 
+static size_t max_keys_for(size_t index_size)
+{
+    return index_size / 4 * 3;
+}
+
+void key_slots_reserve(key_slots *self, size_t count)
+{
+    const size_t old_size = self->index.number_mask + (size_t)1;
+    size_t size = old_size;
+    while (self->count > size / 2 || self->count + count > max_keys_for(size))
+        size *= size < SMALL_INDEX_SIZE ? 4 : 2;
+    size = size_min(size, self->max_index_size);
+    if (size > old_size)
+        build_index(self, size);
+}
+
 /* What lies between the store and the slots, with the next one counted in. */
 static size_t room(const key_slots *self)
 {
@@ -62,11 +79,8 @@ static uint32_t add(key_slots *self, const slot_key *key, uint32_t partition, co
     }
     const size_t key_bytes = self->key_bytes + sizeof(key_slot) + stored;
     if (key_bytes > self->max_key_bytes || stored >= room(self) ||
-        self->count == self->max_index_size / 4 * 3)
+        self->count == max_keys_for(self->index.number_mask + (size_t)1))
         return 0;
-    const size_t index_size = (size_t)self->index.number_mask + 1;
-    if (self->count >= index_size / 2 && index_size < self->max_index_size)
-        build_index(self, 2 * index_size);
 
     self->key_bytes = key_bytes;
     key_slot *slot = &self->slots[++self->count];

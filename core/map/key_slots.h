@@ -57,6 +57,8 @@ void key_slots_init(key_slots *self, size_t memory, uint64_t seed);
 void key_slots_free(key_slots *self);
 /* Forgets all keys, and all that key_slots_allocate gave. */
 void key_slots_clear(key_slots *self);
+/* Grows the index, as far as memory allows, for the next `count` keys that may be added. */
+void key_slots_reserve(key_slots *self, size_t count);
 /* The number of a key's slot, which is added if need be. 0 if there is no room for it. A long key
  * lies in `queued`. */
 uint32_t key_slots_find_or_add(key_slots *self, const slot_key *key, uint32_t partition,

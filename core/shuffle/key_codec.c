@@ -119,16 +119,12 @@ bool key_codec_convert(key_codec *self, mr_value *key, mr_value *value)
            mr_fail_context(task, "emitting a value");
 }
 
-/* Writes one byte for the sign and length, then the significant bytes. Short keys let the sort
- * finish on prefixes alone. */
 static uint32_t encode_integer(int64_t number, char *out)
 {
-    uint64_t sign = (uint64_t)(number >> 63);
-    unsigned size = (unsigned)(71 - __builtin_clzll(((uint64_t)number ^ sign) | 1)) / 8;
-    out[0] = (char)((0x80 + size) ^ sign);
-    uint64_t big = htobe64((uint64_t)number << (64 - 8 * size));
-    memcpy(out + 1, &big, sizeof big);
-    return size + 1;
+    const integer_key key = integer_key_of(number);
+    out[0] = (char)key.first;
+    memcpy(out + 1, &key.rest, sizeof key.rest);
+    return key.size;
 }
 
 static int64_t decode_integer(const char *key, uint32_t size)

@@ -66,6 +66,22 @@ static inline bool tag_has_nanoseconds(uint32_t tag)
     return tag >= MR_TAG_TIMESTAMP;
 }
 
+/* An integer as a key: one byte for the sign and length, then the significant bytes. Short keys let
+ * the sort finish on prefixes alone. */
+typedef struct integer_key {
+    uint8_t first;
+    uint32_t size;
+    uint64_t rest; /* padded with zeros */
+} integer_key;
+
+static inline integer_key integer_key_of(int64_t number)
+{
+    const uint64_t sign = (uint64_t)(number >> 63);
+    const unsigned size = (unsigned)(71 - __builtin_clzll(((uint64_t)number ^ sign) | 1)) / 8;
+    return (integer_key){(uint8_t)((0x80 + size) ^ sign), size + 1,
+                         htobe64((uint64_t)number << (64 - 8 * size))};
+}
+
 enum { VALUE_WORD_SIZE = 12 };
 
 /* Writes 8 bytes, and returns how many of them the number needs. */

@@ -284,9 +284,16 @@ static bool to_bool(mr_task *task, mr_value value, const mr_field *field)
     return false;
 }
 
+static __attribute__((noinline)) int64_t field_to_long(mr_task *task, mr_value value,
+                                                       const mr_field *field)
+{
+    return to_long(task, value, field);
+}
+
 static __attribute__((noinline)) int64_t get_long(mr_task *task, mr_value record, mr_field *field)
 {
-    return to_long(task, get(task, record, field, PARSED), field);
+    const mr_value value = get(task, record, field, PARSED);
+    return mr_is_integer(value) ? value.integer : field_to_long(task, value, field);
 }
 
 int64_t mr_get_long(mr_task *task, mr_value record, mr_field *field)

@@ -65,6 +65,13 @@ def test_a_floating_point_sum_is_rounded_once(mrjob, value_type, code, split_siz
     assert sums == {key: rounded(math.fsum(values)) for key, values in (groups | special).items()}
 
 
+def test_integer_keys_of_every_length_are_combined(mrjob):
+    keys = sorted({n for bits in range(64) for n in (2**bits - 1, -(2**bits))})
+    mrjob.write("in", lines((key, value) for value in (1, 2, 4) for key in keys))
+    mrjob("--combiner=sum", "-Dkey=LongWritable", "-Dvalue=LongWritable", TYPED, "in", "out")
+    assert mrjob.output().decode() == lines((key, 7) for key in keys)
+
+
 def test_summing_text_is_refused(mrjob):
     mrjob.write("in", "a\t1\n")
     assert "values are Text" in mrjob("--combiner=sum", *PAIRS, "in", "out", status=2).stderr

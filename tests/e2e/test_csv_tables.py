@@ -102,6 +102,14 @@ def test_numbers_and_dates_of_every_length(mrjob, seed):
     ]
 
 
+def test_whole_amounts_in_a_column_of_decimals(mrjob):
+    amounts = [10**digits - 1 for digits in range(8)] * 20
+    text = "".join(f"{amount},x\n" for amount in amounts)
+    schema = "--schema=a decimal(9,2), b string"
+    assert [row["a"] for row in rows(mrjob, text, schema)] == amounts
+    assert 'line 162: column "a"' in refusal(mrjob, f"a,b\n{text}10000000,x\n1,x\n", schema)
+
+
 @pytest.mark.parametrize(
     ("kind", "cell"),
     [

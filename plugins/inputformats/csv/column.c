@@ -219,6 +219,18 @@ MR_INLINE bool parse_cell(mr_schema_id id, limits bounds, const dialect *form, b
            parse_quickly(id, bounds, raw, value);
 }
 
+/* Whole amounts in a column of decimals. */
+static size_t run_of_whole_decimals(cell_run run, limits bounds, mr_value *values)
+{
+    if (bounds.scale > MAX_SHORT_SCALE)
+        return 0;
+    const int64_t unit = powers_of_ten[bounds.scale];
+    const size_t count = run_of_integers(run, bounds.max / unit, bounds.tag, values);
+    for (size_t i = 0; i < count; i++)
+        values[i].integer *= unit;
+    return count;
+}
+
 /* Compiled once for each id that has a fast path. */
 MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch, mr_selection rows,
                                  mr_value *values, size_t *bad_row)
@@ -229,11 +241,12 @@ MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch
     const uint32_t *marks = batch->rows.marks + self->index;
     const bool is_ascii = batch->is_ascii || batch->table->rules; /* Hive checks no text */
     const bool has_runs =
-        !rows.rows && (id == MR_SCHEMA_BIGINT || (id == MR_SCHEMA_STRING && is_ascii));
+        !rows.rows && (id == MR_SCHEMA_BIGINT || id == MR_SCHEMA_DECIMAL || (id == MR_SCHEMA_STRING && is_ascii));
     for (size_t i = 0, next_run = 0; i < rows.count; i++) {
         if (has_runs && i == next_run) {
             const cell_run run = {text, marks, batch->first_marks + i, rows.count - i};
             i += id == MR_SCHEMA_STRING ? run_of_strings(run, &batch->rows.dialect, values + i)
+                 : id == MR_SCHEMA_DECIMAL ? run_of_whole_decimals(run, bounds, values + i)
                                         : run_of_integers(run, bounds.max, bounds.tag, values + i);
             if (i == rows.count)
                 break;
