@@ -141,6 +141,31 @@ def test_secondary_sort_on_leading_fields(mrjob):
     assert found == {(user, -1, 3) for user in ("a", None, "a\0", "")}
 
 
+def test_each_plain_field_is_found_after_any_other(mrjob):
+    schema = record(
+        a=["null", "long"],
+        b=["string", "null"],
+        c=["null", "boolean"],
+        d=["float", "null"],
+        e=["null", "int"],
+        f="double",
+        g="string",
+    )
+    rows = [
+        (-(2**63), "x" * 200, True, 0.5, -(2**31), 1.5, "first"),
+        (300, "é", False, -2.5, 2**31 - 1, 2.5, "second"),
+        (None, None, None, None, None, 3.5, "third"),
+    ]
+    values = [dict(zip("abcdefg", row, strict=True)) for row in rows]
+    source = mrjob.write("in.avro", container(schema, values))
+    mrjob("identity", "--reducers=0", "--format=csv", source, "out")
+    assert mrjob.output().decode().splitlines()[1:] == [
+        f"{-(2**63)},{'x' * 200},true,0.5,{-(2**31)},1.5,first",
+        f"300,é,false,-2.5,{2**31 - 1},2.5,second",
+        ",,,,,3.5,third",
+    ]
+
+
 def test_a_map_cannot_be_a_key(mrjob):
     schema = record(labels={"type": "map", "values": "int"})
     source = mrjob.write("in.avro", container(schema, [{"labels": {}}]))

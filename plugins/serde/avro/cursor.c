@@ -46,7 +46,7 @@ static void skip_items(avro_cursor *in, const avro_node *node)
     for (uint64_t left = 0; avro_next_item(in, node, &left);) {
         if (node->kind == AVRO_MAP)
             avro_read_bytes(in);
-        avro_skip(in, node->item);
+        avro_skip_as(in, node->item->kind, node->item);
     }
 }
 

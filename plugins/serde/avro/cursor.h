@@ -148,24 +148,36 @@ MR_INLINE bool avro_next_item(avro_cursor *in, const avro_node *node, uint64_t *
 /* Checks a value and moves past it. */
 void avro_skip(avro_cursor *in, const avro_node *node);
 
-/* The same for `count` consecutive fields, with the most common kinds inline. */
+/* The same, with the most common kinds inline. */
+MR_INLINE void avro_skip_as(avro_cursor *in, avro_kind kind, const avro_node *node)
+{
+    if (kind == AVRO_LONG) {
+        avro_read_long(in);
+    } else if (kind == AVRO_STRING) {
+        avro_read_bytes(in);
+    } else if (kind == AVRO_INT) {
+        avro_read_int(in);
+    } else if (kind == AVRO_DOUBLE) {
+        avro_read_fixed(in, sizeof(double));
+    } else if (kind != AVRO_NULL) {
+        /* Pass a copy, so that the caller's cursor can stay in registers. */
+        avro_cursor copy = *in;
+        avro_skip(&copy, node);
+        *in = copy;
+    }
+}
+
+/* The same for `count` consecutive fields. */
 MR_INLINE void avro_skip_fields(avro_cursor *in, const avro_field *field, size_t count)
 {
     for (const avro_field *last = field + count; field < last; field++) {
-        if (field->kind == AVRO_LONG) {
-            avro_read_long(in);
-        } else if (field->kind == AVRO_STRING) {
-            avro_read_bytes(in);
-        } else if (field->kind == AVRO_INT) {
-            avro_read_int(in);
-        } else if (field->kind == AVRO_DOUBLE) {
-            avro_read_fixed(in, sizeof(double));
-        } else {
-            /* Pass a copy, so that the caller's cursor can stay in registers. */
-            avro_cursor copy = *in;
-            avro_skip(&copy, field->node);
-            *in = copy;
+        avro_kind kind = field->kind;
+        const avro_node *node = field->node;
+        if (field->null_byte >= 0 && in->at < in->end && !((uint8_t)*in->at & ~2U)) {
+            kind = *in->at == field->null_byte ? AVRO_NULL : field->inner_kind;
+            node = node->branches[*in->at++ / 2];
         }
+        avro_skip_as(in, kind, node);
     }
 }
 

@@ -128,36 +128,66 @@ __attribute__((noinline)) static mr_value get_any_field(mr_task *task, const mr_
     return avro_finish(task, &in) ? value : mr_null();
 }
 
-__attribute__((noinline)) static mr_value get_plain_field(mr_task *task, const avro_node *node,
-                                                          mr_value record, size_t field)
+/* Reads a number, a boolean or a string with no cursor. Returns its end, or NULL for any other kind
+ * and for what is rare or damaged. */
+MR_INLINE const char *read_quickly(const char *at, const char *end, avro_kind kind, mr_value *value)
 {
-    avro_cursor in = avro_cursor_on(record);
-    avro_skip_fields(&in, node->fields, field);
-    mr_value value = avro_read_plain(&in, node->fields[field].kind, node->fields[field].node);
-    return avro_finish(task, &in) ? value : mr_null();
+    uint64_t bits;
+    if (kind == AVRO_LONG || kind == AVRO_INT) {
+        at = varint_read_word(at, end, &bits);
+        *value = mr_number(kind == AVRO_LONG ? MR_LONG : MR_INT, unzigzag(bits));
+        return kind == AVRO_LONG || bits <= UINT32_MAX ? at : NULL;
+    }
+    if (kind == AVRO_STRING || kind == AVRO_BYTES) {
+        at = varint_read_word(at, end, &bits);
+        if (!at || bits & 1 || bits / 2 > (uint64_t)(end - at))
+            return NULL;
+        *value = (mr_value){.data = at,
+                            .size = (uint32_t)(bits / 2),
+                            .tag = kind == AVRO_STRING ? MR_TEXT : MR_BYTES};
+        return at + bits / 2;
+    }
+    if (kind == AVRO_DOUBLE && (size_t)(end - at) >= sizeof(double)) {
+        *value = mr_double(load_double(at));
+        return at + sizeof(double);
+    }
+    if (kind == AVRO_FLOAT && (size_t)(end - at) >= sizeof(float)) {
+        *value = mr_float(load_float(at));
+        return at + sizeof(float);
+    }
+    if (kind != AVRO_BOOLEAN || at == end || (uint8_t)*at > 1)
+        return NULL;
+    *value = mr_bool(*at);
+    return at + 1;
 }
 
-/* Fast path: a long that follows only longs and strings needs no cursor. */
+/* As read_quickly, for a field that may be nullable. */
+MR_INLINE const char *read_field_quickly(const char *at, const char *end, const avro_field *field,
+                                         mr_value *value)
+{
+    if (field->null_byte < 0)
+        return read_quickly(at, end, field->inner_kind, value);
+    if (at == end || (uint8_t)*at & ~2U)
+        return NULL;
+    *value = mr_null();
+    return *at == field->null_byte ? at + 1 : read_quickly(at + 1, end, field->inner_kind, value);
+}
+
 MR_INLINE mr_value get_field(mr_task *task, const mr_type *type, mr_value record, int field,
                              bool stored)
 {
     const avro_node *node = type->state;
-    if (node->kind != AVRO_RECORD || field >= MIN_CACHED_FIELD || !node->fields[field].is_plain)
-        return get_any_field(task, type, record, (size_t)field, stored);
-    const char *at = record.data;
-    const char *end = at + record.size;
-    const avro_field *wanted = &node->fields[field];
-    uint64_t bits;
-    for (const avro_field *each = node->fields;
-         wanted->kind == AVRO_LONG && (at = varint_read_word(at, end, &bits)); each++) {
-        if (each == wanted)
-            return mr_long(unzigzag(bits));
-        if (each->kind == AVRO_STRING && !(bits & 1) && bits / 2 <= (uint64_t)(end - at))
-            at += bits / 2;
-        else if (each->kind != AVRO_LONG)
-            break;
+    if (node->kind == AVRO_RECORD && field < MIN_CACHED_FIELD && node->fields[field].is_plain) {
+        const char *at = record.data;
+        const char *end = at + record.size;
+        const avro_field *wanted = &node->fields[field];
+        mr_value value;
+        for (const avro_field *each = node->fields; at && each != wanted; each++)
+            at = read_field_quickly(at, end, each, &value);
+        if (MR_LIKELY(at && read_field_quickly(at, end, wanted, &value)))
+            return value;
     }
-    return get_plain_field(task, node, record, (size_t)field);
+    return get_any_field(task, type, record, (size_t)field, stored);
 }
 
 mr_value avro_get_field(mr_task *task, const mr_type *type, mr_value record, int field)

@@ -135,7 +135,10 @@ static bool parse_field(parser *p, avro_node *record, size_t number, const char 
     if (!field->node)
         return false;
     field->kind = field->node->kind;
-    field->is_plain = field->kind <= AVRO_ENUM && !field->node->logical;
+    const avro_node *inner = field->node->count == 2 ? avro_without_null(field->node) : field->node;
+    field->null_byte = inner == field->node ? -1 : 2 * (field->node->branches[0] == inner);
+    field->inner_kind = inner->kind;
+    field->is_plain = inner->kind <= AVRO_STRING && !inner->logical;
     json_append_name(&field->label, field->name);
     return true;
 }

@@ -55,7 +55,9 @@ typedef struct avro_field {
     avro_node *node;
     avro_kind kind; /* a copy of node->kind, which saves a load when scanning */
     avro_order order;
-    bool is_plain; /* it is a number, a boolean, a string or an enum, with no logical type */
+    int null_byte;        /* of a union of null and one other type, the byte of its null; or -1 */
+    avro_kind inner_kind; /* of that other type, or else `kind` */
+    bool is_plain;        /* that is a number, a boolean or a string, with no logical type */
     const char *name;
     const char *column; /* its name in a table */
     json_t *json;

@@ -269,7 +269,7 @@ __attribute__((noinline)) static mr_value get_any_field(mr_task *task, const mr_
     return single_member(task, wanted, record, stored);
 }
 
-/* Fast path: an int64 among other varints, as in a message of totals. */
+/* Fast path: an int64, in a message that pb_skip_common can scan. */
 MR_INLINE mr_value get_field(mr_task *task, const mr_type *type, mr_value record, int field,
                              bool stored)
 {
@@ -285,8 +285,10 @@ MR_INLINE mr_value get_field(mr_task *task, const mr_type *type, mr_value record
         if ((uint8_t)*at == wanted->tag) {
             has_value = true;
             at = varint_read_word(at + 1, end, &found);
+        } else if ((*at & 0x87) == PB_VARINT) {
+            at = varint_read_word(at + 1, end, &ignored);
         } else {
-            at = *at & 0x87 ? NULL : varint_read_word(at + 1, end, &ignored);
+            at = pb_skip_common(at, end);
         }
     }
     return get_any_field(task, type, record, field, stored);
