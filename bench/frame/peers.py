@@ -37,6 +37,11 @@ CODECS = {
     "bzip2": (".bz2", 9),
     "xz": (".xz", 6),
 }
+SMALL_BUFFERS = (
+    "input_format_parallel_parsing=0",
+    "output_format_parallel_formatting=0",
+    "max_block_size=8192",
+)
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,6 @@ class Table:
     columns: Mapping[str, str] = field(default_factory=dict)
     separator: str = "\t"
     form: str = "text"
-
-    @property
-    def is_lines(self) -> bool:
-        return self.form == "text" and list(self.columns) == ["line"]
 
     def in_duckdb(self, bench: Bench) -> str:
         if self.form == "text":
@@ -65,7 +66,8 @@ class Table:
 
     def in_clickhouse(self, bench: Bench) -> str:
         form = FORMS[self.form][1] if self.separator == "\t" else "CSV"
-        arguments = [sql_text(self.source(bench)), "LineAsString" if self.is_lines else form]
+        is_lines = list(self.columns) == ["line"]
+        arguments = [sql_text(self.source(bench)), "LineAsString" if is_lines else form]
         if self.columns:
             types = (f"`{name}` {TYPES[kind][0]}" for name, kind in self.columns.items())
             arguments.append(sql_text(", ".join(types)))
@@ -73,8 +75,6 @@ class Table:
 
     def in_polars(self, bench: Bench) -> str:
         path = repr(str(self.source(bench)))
-        if self.is_lines:
-            return f"pl.scan_lines({path})"
         if self.form == "avro":
             return f"pl.read_avro({path}).lazy()"
         options = ""
@@ -189,7 +189,7 @@ class Query:
 
 
 def clickhouse_memory(megabytes: int) -> list[str]:
-    """Its manual advises spilling at half of the limit."""
+    """Its manual advises spilling at half of the limit. Its usual buffers do not fit a small one."""
     limit = megabytes << 20
-    spills = (f"max_bytes_before_external_{step}={limit // 2}" for step in ("sort", "group_by"))
-    return [f"max_memory_usage={limit}", *spills]
+    spills = [f"max_bytes_before_external_{step}={limit // 2}" for step in ("sort", "group_by")]
+    return [f"max_memory_usage={limit}", *spills, *(SMALL_BUFFERS if megabytes < 256 else ())]

@@ -71,7 +71,10 @@ WORKLOADS = [
     ),
     printing("cat-sequence", in_form("sequence"), "cat"),
     printing(
-        "cat-avro", in_form("avro"), "cat", **EVERYTHING.peers(Table(in_form("avro"), form="avro"))
+        "cat-avro",
+        in_form("avro"),
+        "cat",
+        **EVERYTHING.peers(Table(in_form("avro"), form="avro"), output=Output("jsonl")),
     ),
     printing("fs-cat", ROWS, "fs", "-cat"),
     printing("fs-text", in_form("sequence"), "fs", "-text"),
