@@ -4,6 +4,7 @@ import random
 import subprocess
 import zlib
 
+import pyarrow
 import pytest
 from harness import FIXTURES, TASK_COUNTERS, parts
 
@@ -120,6 +121,24 @@ def test_bzip2_splits_have_true_offsets(mrjob):
     mrjob("identity", "--reducers=0", "--split-size=50000", source, "out")
     assert len(parts(mrjob.folder / "out")) >= 4
     assert mrjob.output() == mrjob.output("expected")
+
+
+def test_snappy_splits_at_blocks_of_any_number_of_chunks(mrjob):
+    text = lines(20_000)
+    mrjob("identity", "--reducers=0", mrjob.write("plain", text), "expected")
+    packed = b""
+    for number, at in enumerate(range(0, len(text), 90_000)):
+        block, step = text[at : at + 90_000], (90_000, 7001)[number % 2]
+        packed += bytes(4 * (number % 3)) + len(block).to_bytes(4, "big")
+        for piece in (b"", *(block[i : i + step] for i in range(0, len(block), step))):
+            chunk = pyarrow.compress(piece, "snappy", asbytes=True)
+            packed += len(chunk).to_bytes(4, "big") + chunk
+    options = ["identity", "--reducers=0", "--split-size=100000"]
+    mrjob(*options, mrjob.write("in.snappy", packed), "out")
+    assert len(parts(mrjob.folder / "out")) >= 4
+    assert mrjob.output() == mrjob.output("expected")
+    cut = mrjob.write("cut.snappy", packed[:-9])
+    assert "cut short" in mrjob.fails(*options, cut, "cut", status=2)
 
 
 @pytest.mark.parametrize("option", ["-1", "-7", "--crc32", "--no-checksum"])

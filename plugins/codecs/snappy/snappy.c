@@ -1,5 +1,5 @@
 /* snappy.c - Snappy as raw blocks, in Hadoop's framing, and in Avro's: a block and a CRC-32. */
-#include "common/compression/chunks.h"
+#include "blocks.h"
 #include "common/writables/writable.h"
 #include "unpack.h"
 
@@ -20,7 +20,9 @@ static const chunk_format format = {"snappy", HADOOP_CHUNK_SIZE, pack, snappy_pl
 
 static void *create(mr_task *task)
 {
-    return chunks_create(&format);
+    snappy_state *self = mr_alloc(sizeof *self);
+    self->chunks.format = &format;
+    return self;
 }
 
 static bool compress_avro(mr_task *task, void *state, const char *data, size_t size, mr_buffer *out)
@@ -51,10 +53,11 @@ static bool decompress_avro(mr_task *task, void *state, const char *data, size_t
 
 MR_CODEC(.name = "snappy",
          .aliases = ".snappy SnappyCodec org.apache.hadoop.io.compress.SnappyCodec",
-         .summary = "Snappy in Hadoop's framing", .extension = ".snappy",
+         .summary = "Snappy in Hadoop's framing; splittable", .extension = ".snappy",
          .java_class = "org.apache.hadoop.io.compress.SnappyCodec", .create = create,
          .destroy = chunks_destroy, .compress = chunks_compress, .decompress = chunks_decompress,
-         .decode = chunks_decode, .block_size = (size_t)4 * HADOOP_CHUNK_SIZE);
+         .decode = chunks_decode, .block_size = (size_t)4 * HADOOP_CHUNK_SIZE,
+         .next_block = snappy_next_block, .skip_block = snappy_skip_block);
 
 MR_CODEC(.name = "avro-snappy", .summary = "a raw Snappy block and a CRC-32, inside Avro files",
          .create = create, .destroy = chunks_destroy, .compress = compress_avro,

@@ -3,8 +3,7 @@
 #include "base/bounds.h"
 #include "common/writables/writable.h"
 
-/* Hadoop's chunks are 256 KiB unless its buffers were enlarged. */
-enum { CHUNK_LIMIT = 64 << 20, LENGTH_SIZE = 4, HEADER_SIZE = 2 * LENGTH_SIZE };
+enum { LENGTH_SIZE = 4, HEADER_SIZE = 2 * LENGTH_SIZE };
 /* The most that LZ4 takes at once. */
 enum { MAX_RAW_SIZE = 0x7e000000 };
 

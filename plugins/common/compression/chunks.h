@@ -10,6 +10,9 @@
 
 #include "common/compression/flow.h"
 
+/* Hadoop's chunks are 256 KiB unless its buffers were enlarged. */
+enum { CHUNK_LIMIT = 64 << 20 };
+
 typedef struct chunk_format {
     const char *name;
     size_t plain_size; /* the most uncompressed bytes that Hadoop's buffers allow in a chunk */
