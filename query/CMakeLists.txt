@@ -17,7 +17,8 @@ target_include_directories(mr_query_runtime PRIVATE ../plugins)
 target_sources(mr_query_runtime PRIVATE
   $<TARGET_OBJECTS:mr_base> ../plugins/common/json/json.c ../plugins/common/json/json_scan.c
   ../plugins/common/text/base64.c ../plugins/common/text/java_pattern.c
-  ../plugins/common/text/pig_numbers.c
+  ../plugins/common/text/pig_numbers.c ../plugins/common/files/file_window.c
+  ../plugins/common/sequence/sequence_header.c
   ../plugins/common/time/hive_time.c ../plugins/common/time/time_zone.c
   ../plugins/common/writables/sort_key.c)
 set_target_properties(mr_query_runtime PROPERTIES

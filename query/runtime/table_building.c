@@ -1,15 +1,26 @@
+/*
+ * table_building.c - builds a table in passes over its records.
+ *
+ * The tasks that wait for a shared table leave their cores idle, so threads share each pass. Each
+ * owns a range of the numbers, and with it their bits, slots and records. So they need no locks, and
+ * the table is the same however many there are. Only the first pass of a hashed table is shared.
+ */
 #include "query/runtime/table_building.h"
 
 #include "base/bounds.h"
+#include "base/scoped.h"
+#include "query/runtime/broadcasts.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     MAX_PRIVATE_BYTES = 1 << 20, /* each task builds a smaller table itself */
-    MAX_PRIVATE_FILES = 4,
+    MAX_THREADS = 8,
+    BLOCKS_PER_THREAD = 4,
+    MAX_READS_PER_BLOCK = 3, /* on average; a thread passes over a block that has none of its numbers */
     MAX_CACHED_BYTES = 1 << 20,
     SPARE_BITS = 2 << 20,
     BITS_PER_RECORD = 64,
@@ -36,13 +47,36 @@ typedef struct table_header {
 
 /* Where the records are. */
 typedef struct source {
-    const char *folder; /* or NULL */
-    sql_records records;
+    const sql_records *blocks;
+    size_t count;
     size_t numbers;
     sql_table_use use;
+    size_t max_threads; /* 0 is as 1 */
 } source;
 
-typedef void block_fn(table_header *table, sql_records records);
+typedef struct block_facts {
+    int64_t minima[SQL_MAX_NUMBER_KEYS];
+    int64_t maxima[SQL_MAX_NUMBER_KEYS];
+    size_t count;
+    size_t longest;
+} block_facts;
+
+/* One thread's part in a pass. */
+typedef struct share share;
+typedef void block_fn(share *self, size_t block);
+struct share {
+    const source *from;
+    block_facts *facts; /* of each block */
+    table_header *table;
+    block_fn *visit;
+    size_t index;
+    size_t count; /* of shares */
+    uint64_t low; /* it owns the identities from here to `width` above */
+    uint64_t width;
+    uint64_t repeats;
+    pthread_t thread;
+    bool has_thread;
+};
 
 static void *part_at(const table_header *table, size_t start)
 {
@@ -74,26 +108,41 @@ static size_t place_of_number(const table_header *table, size_t index)
     return table->view.is_by_number || !table->number_count ? 0 : index + 1;
 }
 
-static void count_records(table_header *table, sql_records all)
+static void count_records(share *self, size_t block)
 {
-    table->bytes += (size_t)(all.end - all.next);
-    for (size_t i = 0; i < size_max(table->number_count, 1); i++) {
-        const size_t place = place_of_number(table, i);
-        int64_t min = table->view.numbers[i].min;
-        int64_t max = table->maxima[i];
-        size_t longest = table->longest;
+    if (block * self->count / self->from->count != self->index)
+        return;
+    block_facts facts = {0};
+    for (size_t i = 0; i < size_max(self->table->number_count, 1); i++) {
+        const size_t place = place_of_number(self->table, i);
+        int64_t min = INT64_MAX;
+        int64_t max = INT64_MIN;
+        size_t longest = 0;
         size_t count = 0;
-        sql_records records = all;
+        sql_records records = self->from->blocks[block];
         for (const char *record; (record = sql_next_record(&records)); count++) {
             int64_t number = number_in(record, place);
             min = number < min ? number : min;
             max = number > max ? number : max;
             longest = size_max(longest, sql_record_size(record));
         }
-        table->view.numbers[i].min = min;
-        table->maxima[i] = max;
-        table->longest = longest;
-        table->count += i ? 0 : count;
+        facts.minima[i] = min;
+        facts.maxima[i] = max;
+        facts.longest = longest;
+        facts.count = count;
+    }
+    self->facts[block] = facts;
+}
+
+static void add_facts(table_header *table, sql_records block, const block_facts *facts)
+{
+    table->bytes += (size_t)(block.end - block.next);
+    table->count += facts->count;
+    table->longest = size_max(table->longest, facts->longest);
+    for (size_t i = 0; i < table->number_count; i++) {
+        int64_t *min = &table->view.numbers[i].min;
+        *min = facts->minima[i] < *min ? facts->minima[i] : *min;
+        table->maxima[i] = facts->maxima[i] > table->maxima[i] ? facts->maxima[i] : table->maxima[i];
     }
 }
 
@@ -121,21 +170,56 @@ static size_t plan_numbers(table_header *table, sql_table_use use)
     return size;
 }
 
-static void mark_numbers(table_header *table, sql_records all)
+/* Records whose cache misses overlap, as each stage is done for all of them before the next. */
+typedef struct record_batch {
+    size_t count;
+    const char *records[RECORDS_AT_ONCE];
+    size_t slots[RECORDS_AT_ONCE];
+} record_batch;
+
+/* Whether a block may have records that the share owns. */
+static bool concerns(const share *self, size_t block)
 {
-    for (size_t i = 0; i < table->number_count; i++) {
-        const sql_numbers numbers = table->view.numbers[i];
-        const size_t place = place_of_number(table, i);
-        uint64_t *bits = part_at(table, table->bits_starts[i]);
-        size_t repeats = 0;
-        sql_records records = all;
-        for (const char *record; (record = sql_next_record(&records));) {
-            uint64_t bit =
-                ((uint64_t)number_in(record, place) - (uint64_t)numbers.min) & numbers.mask;
-            repeats += bits[bit / 64] >> bit % 64 & 1;
-            bits[bit / 64] |= (uint64_t)1 << bit % 64;
+    const uint64_t min = (uint64_t)self->facts[block].minima[0];
+    const uint64_t max = (uint64_t)self->facts[block].maxima[0];
+    return min - self->low <= self->width || self->low - min <= max - min;
+}
+
+static sql_records records_for(const share *self, size_t block)
+{
+    return concerns(self, block) ? self->from->blocks[block] : (sql_records){0};
+}
+
+static inline bool take_owned(const share *self, sql_records *records, record_batch *batch)
+{
+    const uint64_t low = self->low;
+    const uint64_t width = self->width;
+    size_t count = 0;
+    for (const char *record; count < RECORDS_AT_ONCE && (record = sql_next_record(records));) {
+        batch->records[count] = record;
+        count += sql_record_hash(record) - low <= width;
+    }
+    return (batch->count = count) > 0;
+}
+
+static void mark_numbers(share *self, size_t block)
+{
+    const table_header *table = self->table;
+    sql_records records = records_for(self, block);
+    for (record_batch batch; take_owned(self, &records, &batch);) {
+        for (size_t i = 0; i < table->number_count; i++) {
+            const sql_numbers numbers = table->view.numbers[i];
+            const size_t place = place_of_number(table, i);
+            uint64_t *bits = part_at(table, table->bits_starts[i]);
+            size_t repeats = 0;
+            for (size_t j = 0, count = batch.count; j < count; j++) {
+                const int64_t number = number_in(batch.records[j], place);
+                const uint64_t bit = ((uint64_t)number - (uint64_t)numbers.min) & numbers.mask;
+                repeats += bits[bit / 64] >> bit % 64 & 1;
+                bits[bit / 64] |= (uint64_t)1 << bit % 64;
+            }
+            self->repeats += i ? 0 : repeats;
         }
-        table->repeats += i ? 0 : repeats;
     }
 }
 
@@ -150,26 +234,16 @@ static void rank_numbers(table_header *table)
     }
 }
 
-/* Records whose cache misses overlap, as each stage is done for all of them before the next. */
-typedef struct record_batch {
-    size_t count;
-    const char *records[RECORDS_AT_ONCE];
-    size_t slots[RECORDS_AT_ONCE];
-} record_batch;
-
-static inline bool next_batch(const sql_table *view, sql_records *records, record_batch *batch)
+static inline void find_slots(const sql_table *view, record_batch *batch)
 {
-    size_t count = 0;
-    for (const char *record; count < RECORDS_AT_ONCE && (record = sql_next_record(records));) {
-        uint64_t identity = sql_record_hash(record);
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        uint64_t identity = sql_record_hash(batch->records[i]);
         size_t slot =
             view->shift ? sql_hash_of(view, identity) >> view->shift : sql_rank_of(view, identity);
         if (view->slots)
             __builtin_prefetch(view->slots + slot, 1);
-        batch->records[count] = record;
-        batch->slots[count++] = slot;
+        batch->slots[i] = slot;
     }
-    return (batch->count = count) > 0;
 }
 
 static inline size_t size_in_table(const sql_table *view, const char *record)
@@ -177,11 +251,14 @@ static inline size_t size_in_table(const sql_table *view, const char *record)
     return view->stride ? view->stride : sql_record_size(record);
 }
 
-static void measure_slots(table_header *table, sql_records records)
+static void measure_slots(share *self, size_t block)
 {
+    const table_header *table = self->table;
+    sql_records records = records_for(self, block);
     const sql_table view = view_of(table);
     uint64_t *slots = part_at(table, table->slots_start);
-    for (record_batch batch; next_batch(&view, &records, &batch);) {
+    for (record_batch batch; take_owned(self, &records, &batch);) {
+        find_slots(&view, &batch);
         for (size_t i = 0; i < batch.count; i++) {
             const char *record = batch.records[i];
             uint64_t *slot = &slots[batch.slots[i]];
@@ -221,13 +298,16 @@ static inline void copy_bytes(char *to, const char *from, size_t size)
     }
 }
 
-static void place_records(table_header *table, sql_records records)
+static void place_records(share *self, size_t block)
 {
+    const table_header *table = self->table;
+    sql_records records = records_for(self, block);
     const sql_table view = view_of(table);
     uint64_t *slots = part_at(table, table->slots_start);
     char *all = part_at(table, table->records_start);
     const size_t left_out = view.stride ? SQL_HEADER : 0;
-    for (record_batch batch; next_batch(&view, &records, &batch);) {
+    for (record_batch batch; take_owned(self, &records, &batch);) {
+        find_slots(&view, &batch);
         char *places[RECORDS_AT_ONCE];
         for (size_t i = 0; i < batch.count; i++) {
             size_t size = size_in_table(&view, batch.records[i]);
@@ -243,17 +323,62 @@ static void place_records(table_header *table, sql_records records)
     }
 }
 
-static void read_blocks(const source *from, table_header *table, block_fn *visit)
+static void *run_share(void *argument)
 {
-    if (!from->folder) {
-        visit(table, from->records);
-        return;
+    share *self = argument;
+    for (size_t block = 0; block < self->from->count; block++) {
+        self->visit(self, block);
+        if (!self->index)
+            mr_progress(sql_task);
     }
-    mr_reader *reader =
-        mr_failed(sql_task) ? NULL : mr_reader_open(sql_task, from->folder, "sequence");
-    for (mr_record block; mr_reader_next(reader, &block);)
-        visit(table, sql_records_of(block.value));
-    mr_reader_close(reader);
+    return NULL;
+}
+
+static void run_pass(share *shares, table_header *table, block_fn *visit)
+{
+    for (size_t i = 0; i < shares->count; i++) {
+        share *each = &shares[i];
+        each->table = table;
+        each->visit = visit;
+        each->has_thread = i && pthread_create(&each->thread, NULL, run_share, each) == 0;
+    }
+    for (share *each = shares; each < shares + shares->count; each++) {
+        if (each->has_thread)
+            pthread_join(each->thread, NULL);
+        else
+            run_share(each);
+        table->repeats += each->repeats;
+        each->repeats = 0;
+    }
+}
+
+/* Makes shares that own everything. The first has `from` and `facts`. */
+static void make_shares(share *shares, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        shares[i] =
+            (share){shares->from, shares->facts, .index = i, .count = count, .width = UINT64_MAX};
+}
+
+/* Gives each share whole words of the bits. The less ordered the numbers are, the fewer pay. */
+static void divide_numbers(share *shares, const sql_numbers *numbers)
+{
+    const size_t blocks = shares->from->count;
+    const uint64_t words = numbers->span / 64 + 1;
+    for (size_t count = size_min(shares->count, words); count > 1; count--) {
+        size_t reads = 0;
+        make_shares(shares, count);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t first = words * i / count;
+            shares[i].low = (uint64_t)numbers->min + first * 64;
+            shares[i].width = (words * (i + 1) / count - first) * 64 - 1;
+            for (size_t block = 0; block < blocks; block++)
+                reads += concerns(&shares[i], block);
+        }
+        if (reads <= blocks * MAX_READS_PER_BLOCK)
+            return;
+    }
+    make_shares(shares, 1);
 }
 
 static table_header *grow_table(sql_region *memory, size_t start, size_t zeroed_end, size_t end)
@@ -338,15 +463,24 @@ static bool move_to_file(sql_region *memory, size_t used, const char *path, size
 /* Gives the table's size; or 0 if it is now in the file at `path`, which may be NULL. */
 static size_t build(const source *from, sql_region *memory, const char *path)
 {
+    SCOPED_FREE block_facts *facts = mr_resize(NULL, from->count, sizeof *facts);
+    share shares[MAX_THREADS] = {{from, .facts = facts}};
+    make_shares(shares, size_max(size_min(from->count / BLOCKS_PER_THREAD, from->max_threads), 1));
     table_header counted = {0};
     start_counting(&counted, from->numbers);
-    read_blocks(from, &counted, count_records);
+    run_pass(shares, &counted, count_records);
+    for (size_t i = 0; i < from->count; i++)
+        add_facts(&counted, from->blocks[i], &facts[i]);
     const size_t bits_end = plan_numbers(&counted, from->use);
     table_header *table = grow_table(memory, 0, bits_end, bits_end);
     *table = counted;
-    if (counted.number_count)
-        read_blocks(from, table, mark_numbers);
     bool is_exact = table->view.is_by_number && table->view.numbers[0].mask == UINT64_MAX;
+    if (is_exact && table->count <= UINT32_MAX)
+        divide_numbers(shares, table->view.numbers);
+    else
+        make_shares(shares, 1);
+    if (counted.number_count)
+        run_pass(shares, table, mark_numbers);
     table->view.is_set = is_exact && (from->use == SQL_TESTS_NUMBER ||
                                       (from->use == SQL_COUNTS_NUMBER && !table->repeats));
     if (table->view.is_set || from->use == SQL_ONLY_FILTERS)
@@ -361,16 +495,16 @@ static size_t build(const source *from, sql_region *memory, const char *path)
     if (table->ranks_start)
         rank_numbers(table);
     if (table->slots_start) {
-        read_blocks(from, table, measure_slots);
+        run_pass(shares, table, measure_slots);
         sum_slots(table);
     }
-    read_blocks(from, table, place_records);
+    run_pass(shares, table, place_records);
     return is_in_file ? 0 : size;
 }
 
 sql_records sql_table_build(sql_table *self, sql_records records, sql_region *memory)
 {
-    build(&(source){NULL, records, 0, SQL_FINDS_RECORDS}, memory, NULL);
+    build(&(source){&records, 1, .use = SQL_FINDS_RECORDS}, memory, NULL);
     *self = view_of((const table_header *)(void *)memory->data);
     return (sql_records){self->records, self->records + (records.end - records.next)};
 }
@@ -378,61 +512,47 @@ sql_records sql_table_build(sql_table *self, sql_records records, sql_region *me
 void sql_table_of_nothing(sql_table *self, size_t numbers, sql_table_use use)
 {
     sql_region memory = {0};
-    const char *none = "";
-    build(&(source){NULL, {none, none}, numbers, use}, &memory, NULL);
+    build(&(source){.numbers = numbers, .use = use}, &memory, NULL);
     *self = view_of((const table_header *)(void *)memory.data);
 }
 
-static bool build_file(mr_task *task, void *context, const char *folder, const char *path)
+static size_t build_from_files(source from, const char *files, sql_region *memory, const char *path)
 {
+    sql_broadcast all = {0};
+    sql_broadcast_open(&all, files);
+    from.blocks = (const sql_records *)(void *)all.blocks.data;
+    from.count = all.blocks.size / sizeof(sql_records);
+    const size_t size = build(&from, memory, path);
+    sql_broadcast_close(&all);
+    return size;
+}
+
+static bool build_file(mr_task *task, void *context, const char *files, const char *path)
+{
+    source from = *(const source *)context;
+    const int64_t workers = mr_property_long(task, "mrjob.workers", sysconf(_SC_NPROCESSORS_ONLN));
+    from.max_threads = size_min((size_t)workers, MAX_THREADS);
     sql_region memory = {0};
-    size_t size = build(context, &memory, path);
+    size_t size = build_from_files(from, files, &memory, path);
     if (size && !mr_failed(task))
         mr_file_save(task, path, MR_SCRATCH | MR_REPLACE, memory.data, size);
     sql_region_free(&memory);
     return !mr_failed(task);
 }
 
-/* If each of many tasks opened the file of each of many others, that would outweigh their work. */
-static bool has_many_files(const char *folder)
-{
-    DIR *entries = opendir(folder);
-    size_t count = 0;
-    for (const struct dirent *each; entries && count <= MAX_PRIVATE_FILES && (each = readdir(entries));)
-        count += each->d_name[0] != '.';
-    if (entries)
-        closedir(entries);
-    return count > MAX_PRIVATE_FILES;
-}
-
-/* Returns false if the records are too many. */
-static bool load_if_small(const char *folder, mr_buffer *records)
-{
-    const size_t most = size_min(MAX_PRIVATE_BYTES, sql_memory / 16);
-    mr_reader *reader = mr_reader_open(sql_task, folder, "sequence");
-    mr_buffer_reserve(records, 0);
-    for (mr_record block; records->size <= most && mr_reader_next(reader, &block);)
-        mr_buffer_append(records, block.value.data + 1, block.value.size - 1);
-    mr_reader_close(reader);
-    return records->size <= most;
-}
-
 bool sql_table_open(sql_table *self, const char *alias, size_t numbers, sql_table_use use)
 {
-    source from = {mr_cache_path(sql_task, alias), {0}, numbers, use};
-    mr_buffer records = {0};
-    sql_region memory = {0};
+    const char *files = mr_cache_path(sql_task, alias);
+    source from = {.numbers = numbers, .use = use};
     const void *table = NULL;
-    if (from.folder && !has_many_files(from.folder) && load_if_small(from.folder, &records)) {
-        from = (source){NULL, {records.data, records.data + records.size}, numbers, use};
-        build(&from, &memory, NULL);
+    if (files && sql_broadcast_is_small(files, size_min(MAX_PRIVATE_BYTES, sql_memory / 16))) {
+        sql_region memory = {0};
+        build_from_files(from, files, &memory, NULL);
         table = memory.data;
-    } else if (from.folder) {
-        char *kind = mr_format("join %zu %d", numbers, use);
+    } else if (files) {
+        SCOPED_FREE char *kind = mr_format("join %zu %d", numbers, use);
         table = mr_cache_derive(sql_task, alias, kind, build_file, &from, &(size_t){0});
-        free(kind);
     }
-    mr_buffer_free(&records);
     if (table)
         *self = view_of(table);
     return !mr_failed(sql_task);

@@ -35,8 +35,15 @@ def tables(tmp_path_factory):
     return {name: folder / f"{name}.parquet" for name in TABLES}
 
 
-@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
-def test_records_are_found(mrjob, tables, join):
+@pytest.mark.parametrize(
+    ("join", "options"),
+    [
+        ("JOIN", ["--workers=1"]),
+        ("JOIN", ["--workers=8"]),  # threads share the building of a table
+        ("LEFT JOIN", []),
+    ],
+)
+def test_records_are_found(mrjob, tables, join, options):
     query = f"""
         SELECT count(*), sum(a.dense), sum(a.n), sum(length(a.short)), sum(b.spaced), sum(b.n),
             sum(length(b.short)), sum(c.n), sum(length(d.uneven)), min(e.sparse), max(e.sparse),
@@ -46,7 +53,7 @@ def test_records_are_found(mrjob, tables, join):
             {join} keyed e ON e.sparse = p.far {join} keyed f ON f.name = p.name
             {join} keyed g ON g.dense = p.small AND g.twice % 2 = p.x % 2
             LEFT JOIN (SELECT twice FROM keyed WHERE length(short) > 50) h ON h.twice = p.x"""
-    assert_as_duckdb(mrjob, query, tables)
+    assert_as_duckdb(mrjob, query, tables, *options)
 
 
 @pytest.mark.parametrize("lacking", ["-AVX512BW", "-AVX512BW,-AVX2"])
