@@ -588,6 +588,8 @@ bool reduce_task_run(mr_task *task, const reduce_work *work)
 {
     reducer self = {.from_range_workers = {receive_merged}, .task = task, .work = work};
     take_segments(&self);
+    if (is_worth_range_workers(&self))
+        activity_stop(); /* an earlier attempt in this process may have left the thread */
     if (load_job(&self))
         run(&self);
     mr_buffer_free(&self.segments);

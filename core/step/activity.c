@@ -15,21 +15,19 @@ typedef struct position {
     const mr_value *next_value;
 } position;
 
-static void (*report_progress)(mr_task *task);
+static bool has_watcher;
 static pthread_t watcher;
 static sem_t stop;
-static pthread_mutex_t values_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the next two */
+static void (*report_progress)(mr_task *task);           /* NULL during a pause */
 static const mr_values *watched_values;
 
 static position read_position(const mr_task *task)
 {
-    pthread_mutex_lock(&values_lock);
-    position now = {__atomic_load_n(&task->place.ordinal, __ATOMIC_RELAXED),
+    return (position){__atomic_load_n(&task->place.ordinal, __ATOMIC_RELAXED),
                     __atomic_load_n(&task->place.index, __ATOMIC_RELAXED),
                     watched_values ? __atomic_load_n(&watched_values->next, __ATOMIC_RELAXED)
                                    : NULL};
-    pthread_mutex_unlock(&values_lock);
-    return now;
 }
 
 static bool wait_for_stop(void)
@@ -44,20 +42,33 @@ static bool wait_for_stop(void)
 static void *watch(void *task)
 {
     for (position last = {0}; !wait_for_stop();) {
-        position now = read_position(task);
-        if (atomic_exchange(&task_was_active, false) || now.ordinal != last.ordinal ||
-            now.index != last.index || now.next_value != last.next_value)
-            report_progress(task);
-        last = now;
+        pthread_mutex_lock(&lock);
+        if (report_progress) {
+            position now = read_position(task);
+            if (atomic_exchange(&task_was_active, false) || now.ordinal != last.ordinal ||
+                now.index != last.index || now.next_value != last.next_value)
+                report_progress(task);
+            last = now;
+        }
+        pthread_mutex_unlock(&lock);
     }
     return NULL;
+}
+
+static void set_reporter(void (*report)(mr_task *task))
+{
+    pthread_mutex_lock(&lock);
+    report_progress = report;
+    pthread_mutex_unlock(&lock);
 }
 
 void activity_watch(mr_task *task)
 {
     if (report_progress || !task->on_progress)
         return;
-    report_progress = task->on_progress;
+    set_reporter(task->on_progress);
+    if (has_watcher)
+        return;
     pthread_attr_t options;
     pthread_attr_init(&options);
     pthread_attr_setstacksize(&options, STACK_SIZE);
@@ -68,22 +79,27 @@ void activity_watch(mr_task *task)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     /* Where no thread can be started, the task still reports progress after each batch. */
-    if (pthread_create(&watcher, &options, watch, task) != 0)
-        report_progress = NULL;
+    has_watcher = pthread_create(&watcher, &options, watch, task) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&options);
 }
 
+void activity_pause(void)
+{
+    set_reporter(NULL);
+}
+
 void activity_stop(void)
 {
-    if (report_progress && sem_post(&stop) == 0)
+    if (has_watcher && sem_post(&stop) == 0)
         pthread_join(watcher, NULL);
+    has_watcher = false;
     report_progress = NULL;
 }
 
 void activity_watch_values(const mr_values *values)
 {
-    pthread_mutex_lock(&values_lock);
+    pthread_mutex_lock(&lock);
     watched_values = values;
-    pthread_mutex_unlock(&values_lock);
+    pthread_mutex_unlock(&lock);
 }

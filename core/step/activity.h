@@ -12,6 +12,8 @@
 /* Starts the thread, which calls the current task->on_progress until the process ends. Later calls
  * do nothing. Fork the range workers first. */
 void activity_watch(mr_task *task);
+/* Between attempts: the thread stays, and does nothing until the next activity_watch. */
+void activity_pause(void);
 /* Ends that thread, so that the process may fork. */
 void activity_stop(void);
 /* Counts each mr_next on `values` too. Pass NULL before freeing them. */

@@ -99,7 +99,7 @@ static bool is_small(void)
 /* Types and plugins may still point into the properties and counters, so those are not freed. */
 static bool forget_attempt(mr_task *task)
 {
-    activity_stop();
+    activity_pause();
     part_files_forget();
     number_columns_forget();
     *own_task_stats() = (task_stats){0};
