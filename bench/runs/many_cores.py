@@ -1,8 +1,10 @@
 """Simulates 64 and 128 cores: runs with 64 workers, and replays what each thread waited for."""
 
 import functools
+import resource
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench.frame.engines import CORES
@@ -11,7 +13,7 @@ from bench.frame.replay import read_pieces, replay
 from bench.frame.report import markdown
 from bench.frame.timing import Plan, prepare_page_cache, time_once
 from bench.runs.queries import fetch, ours
-from bench.runs.scaling import command, processor_seconds
+from bench.runs.scaling import command
 from bench.workloads.core import CORE, Work
 
 WORKERS = 64
@@ -20,8 +22,10 @@ HEADING = [
     "Workload",
     f"CPU s, {CORES} workers",
     f"CPU, {WORKERS} workers",
+    "outside the kernel",
     f"Replay on {CORES} cores / real time",
-    "Speed-up on 64 cores",
+    "Seconds on 64 cores",
+    "Speed-up",
     "on 128",
 ]
 
@@ -31,11 +35,20 @@ def with_many_workers(arguments: Command) -> Command:
     return [*arguments[:2], f"--workers={WORKERS}", *arguments[2:]]
 
 
-def run_once(bench: Bench, arguments: Command, inputs: Sequence[Path]) -> tuple[float, float]:
-    """Seconds and processor seconds, without those of reading the inputs into the page cache."""
-    prepare_page_cache(bench, inputs)
-    before = processor_seconds()
-    return time_once(bench, arguments), processor_seconds() - before
+@dataclass
+class Seconds:
+    real: float = 0.0
+    processor: float = 0.0
+    user: float = 0.0
+
+    def add_run(self, bench: Bench, arguments: Command, inputs: Sequence[Path]) -> None:
+        """Leaves out the reading of the inputs into the page cache."""
+        prepare_page_cache(bench, inputs)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.real += time_once(bench, arguments)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.user += after.ru_utime - before.ru_utime
+        self.processor += after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def row(
@@ -45,22 +58,22 @@ def row(
     tracer = bench.compile(SOURCES / "trace_waits.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
     log = bench.work / "waits"
     tracing = ["env", f"LD_PRELOAD={tracer}", f"WAITS_FILE={log}"]
-    usual = many = real = 0.0
+    usual, many = Seconds(), Seconds()
     replayed = dict.fromkeys((1, CORES, 64, 128), 0.0)
     for each in commands:
-        usual += run_once(bench, each, inputs)[1]
+        usual.add_run(bench, each, inputs)
         log.unlink(missing_ok=True)
-        seconds, processor = run_once(bench, [*tracing, *with_many_workers(each)], inputs)
-        real += seconds
-        many += processor
+        many.add_run(bench, [*tracing, *with_many_workers(each)], inputs)
         pieces = read_pieces(log.read_text().splitlines())
         for cores in replayed:
             replayed[cores] += replay(pieces, cores)
     cells = [
         f"`{name}`",
-        f"{usual:.1f}",
-        f"{many / usual:.2f}x",
-        f"{replayed[CORES] / real:.2f}",
+        f"{usual.processor:.1f}",
+        f"{many.processor / usual.processor:.2f}x",
+        f"{many.user / usual.user:.2f}x",
+        f"{replayed[CORES] / many.real:.2f}",
+        f"{replayed[64]:.2f}",
         *(f"{replayed[1] / replayed[cores]:.1f}x" for cores in (64, 128)),
     ]
     print(*cells, file=sys.stderr)
