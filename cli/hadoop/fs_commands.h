@@ -22,12 +22,6 @@ typedef struct shell_item {
     mr_file_info info;
 } shell_item;
 
-static inline bool is_at_or_below(const char *path, const char *folder)
-{
-    size_t size = strlen(folder);
-    return strncmp(path, folder, size) == 0 && (!path[size] || path[size] == '/');
-}
-
 static inline bool is_folder(const shell_item *item)
 {
     return item->info.kind == MR_FILE_FOLDER;

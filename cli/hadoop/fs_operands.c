@@ -9,6 +9,7 @@
 #include "context/secrets.h"
 #include "context/settings.h"
 #include "driver/interrupt.h"
+#include "io/paths.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -100,7 +101,7 @@ static void make_usual_folders(const shell *self, const char *full)
     SCOPED_FREE char *home = mr_format("hdfs:///user/%s", user);
     const char *const usual[] = {"hdfs:///tmp", "hdfs:///user", home};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
-        if (is_at_or_below(full, usual[i]) &&
+        if (path_is_within(full, usual[i]) &&
             (strcmp(self->name, "mkdir") != 0 || strcmp(full, usual[i]) != 0))
             mr_path_make_folder(task, usual[i], 0);
 }
@@ -110,7 +111,7 @@ static void make_usual_folders(const shell *self, const char *full)
 static bool is_in_task_output(const char *path)
 {
     const char *folder = environment_or("mapreduce_task_output_dir", NULL);
-    return folder && *folder == '/' && is_at_or_below(path, folder);
+    return folder && *folder == '/' && path_is_within(path, folder);
 }
 
 static char *qualified(const shell *self, const char *path, shell_filesystem filesystem)

@@ -86,9 +86,9 @@ bool shell_move_to_trash(shell *self, const shell_item *item)
     source.path = target.size ? target.data : item->path;
     SCOPED_FREE char *path = full_path(source.path);
     SCOPED_FREE char *trash = trash_for(self, path);
-    if (is_at_or_below(path, trash))
+    if (path_is_within(path, trash))
         return false;
-    if (is_at_or_below(trash, path)) {
+    if (path_is_within(trash, path)) {
         shell_error(self, item->shown, "Contains the trash; add -skipTrash to delete it");
         return true;
     }

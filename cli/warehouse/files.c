@@ -55,13 +55,6 @@ char *path_in(query *q, const char *folder, const char *name)
     return adopted(q, path_join(folder, name));
 }
 
-bool path_is_within(const char *path, const char *folder)
-{
-    size_t size = folder ? strlen(folder) : 0;
-    return size && strncmp(path, folder, size) == 0 &&
-           (!path[size] || path[size] == '/' || folder[size - 1] == '/');
-}
-
 const char *absolute_path(query *q, position place, const char *given, bool is_local)
 {
     for (const char *at = given; *at; at++)

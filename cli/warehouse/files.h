@@ -5,6 +5,7 @@
 
 #include "context/error.h"
 #include "io/listing.h"
+#include "io/paths.h"
 #include "query/plan/query.h"
 
 /* Calls `work`, and gives the message with which it failed, or NULL. */
@@ -16,8 +17,6 @@ void must_with(query *q, bool succeeded, const error *err);
 char *adopted(query *q, char *string);
 
 char *path_in(query *q, const char *folder, const char *name);
-/* Whether `path` is `folder` or lies below it, going by their text. */
-bool path_is_within(const char *path, const char *folder);
 /* From the root, with no "." or ".." and no slash at the end. As in Hive, a path with no scheme is
  * on fs.defaultFS unless it `is_local`. */
 const char *absolute_path(query *q, position place, const char *given, bool is_local);

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "context/settings.h"
 
+#include <fcntl.h>
 #include <mr.h>
 #include <sched.h>
 #include <stdio.h>
@@ -129,4 +130,19 @@ uint64_t machine_memory_kills(void)
             kills = strtoull(line + strlen(label), NULL, 10);
     (void)fclose(stream);
     return kills;
+}
+
+const host_identity *this_host(void)
+{
+    static host_identity self;
+    if (*self.name)
+        return &self;
+    gethostname(self.name, sizeof self.name - 1);
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        if (read(fd, self.boot_id, sizeof self.boot_id - 1) < 0)
+            *self.boot_id = '\0';
+        close(fd);
+    }
+    return &self;
 }

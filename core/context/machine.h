@@ -1,4 +1,4 @@
-/* machine.h - what this machine lets a process use. */
+/* machine.h - this machine's name, and what it lets a process use. */
 #ifndef CORE_MACHINE_H
 #define CORE_MACHINE_H
 
@@ -18,5 +18,12 @@ machine_limits machine_usable(void);
 uint64_t machine_job_memory(mr_task *task);
 /* How many processes the kernel has killed for lack of memory since the machine started. */
 uint64_t machine_memory_kills(void);
+
+typedef struct host_identity {
+    char name[65];
+    char boot_id[37]; /* tells apart machines with the same name; "" if unreadable */
+} host_identity;
+
+const host_identity *this_host(void);
 
 #endif

@@ -89,18 +89,3 @@ bool history_file_is_locked(int fd, pid_t *pid)
     *pid = locked ? lock.l_pid : 0;
     return locked;
 }
-
-const host_identity *this_host(void)
-{
-    static host_identity self;
-    if (*self.name)
-        return &self;
-    gethostname(self.name, sizeof self.name - 1);
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        if (read(fd, self.boot_id, sizeof self.boot_id - 1) < 0)
-            *self.boot_id = '\0';
-        close(fd);
-    }
-    return &self;
-}

@@ -37,11 +37,4 @@ static inline const char *history_file_id(const char *file)
  * another pid namespace. */
 bool history_file_is_locked(int fd, pid_t *pid);
 
-typedef struct host_identity {
-    char name[65];
-    char boot_id[37]; /* tells apart machines with the same name; "" if unreadable */
-} host_identity;
-
-const host_identity *this_host(void);
-
 #endif

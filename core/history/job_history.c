@@ -1,5 +1,6 @@
 #include "history/job_history.h"
 
+#include "context/machine.h"
 #include "context/task.h"
 
 #include <errno.h>

@@ -26,6 +26,13 @@ size_t path_root_size(const char *path)
     return size + 3 + strcspn(path + size + 3, "/");
 }
 
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t size = folder ? strlen(folder) : 0;
+    return size && strncmp(path, folder, size) == 0 &&
+           (!path[size] || path[size] == '/' || folder[size - 1] == '/');
+}
+
 bool path_is_root(const char *path)
 {
     const char *rest = path + path_root_size(path);

@@ -16,6 +16,8 @@ char *path_anchor(mr_task *task, const char *path, mr_file_info *info);
 /* The file system of a URI. NULL, with no failure, for any other path or an unknown scheme. */
 const mr_filesystem *path_store(mr_task *task, const char *path);
 bool path_is_root(const char *path);
+/* Whether `path` is `folder` or lies below it, going by their text. */
+bool path_is_within(const char *path, const char *folder);
 /* The length of a URI's "scheme://authority"; 0 for a plain path. */
 size_t path_root_size(const char *path);
 /* Strips the scheme and authority from a file: URI. Any other path is returned as it is. */

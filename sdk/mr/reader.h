@@ -1,5 +1,5 @@
-/* reader.h - side inputs: reading other files from job code, in order or by key. Every
- * call accepts the NULL that a failed open gives, and then finds nothing. */
+/* reader.h - side inputs: reading other files from job code, in order or by key.
+ * Every call accepts the NULL that a failed open gives, and then finds nothing. */
 #ifndef MR_READER_H
 #define MR_READER_H
 

@@ -6,8 +6,8 @@
  * at file scope declares
  *
  *     typedef struct sale { mr_value product; double amount; } sale;
- *     static const char sale_type[] = "com.example.Sale {Text product; DoubleWritable amount
- * desc}";
+ *     static const char sale_type[] =
+ *         "com.example.Sale {Text product; DoubleWritable amount desc}";
  *
  * Give sale_type as a job's key or value type. mr_emit takes mr_object(&a_sale) for it, and
  * mr_as_object(task, value, &a_sale) is the way back. A field held as an mr_value owns nothing: it

@@ -67,7 +67,7 @@ typedef struct mr_scan {
     /* A format may leave out rows that fail one of these. The engine tests the rest. */
     const mr_condition *conditions;
     size_t condition_count;
-    /* Bad records are being skipped, so `next` must find them all, whichever columns are read. */
+    /* Bad records are being skipped, so `next_rows` must find them all, in any column. */
     bool checks_rows;
     size_t memory;           /* what the scanner may hold */
     bool is_declared;        /* `table` is the user's --schema, and not what table_schema gave */

@@ -1,6 +1,7 @@
 #include "driver/report/recording.h"
 
 #include "base/escape.h"
+#include "context/machine.h"
 #include "context/secrets.h"
 #include "context/settings.h"
 #include "driver/coordinator/split_list.h"

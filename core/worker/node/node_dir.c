@@ -1,24 +1,16 @@
 #include "worker/node/node_dir.h"
 
 #include "base/environment.h"
+#include "context/machine.h"
 #include "io/disks.h"
 #include "io/listing.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { STALE_SECONDS = 3600 };
-
-const char *node_name(void)
-{
-    static char host[HOST_NAME_MAX + 1];
-    if (!*host)
-        gethostname(host, sizeof host - 1);
-    return host;
-}
 
 static char *find_root(mr_task *task)
 {
@@ -29,7 +21,7 @@ static char *find_root(mr_task *task)
 /* Includes the node's name, because several nodes may share the root. */
 static char *folder_name(const char *job_id)
 {
-    return mr_format("node-%s-%s", node_name(), job_id);
+    return mr_format("node-%s-%s", this_host()->name, job_id);
 }
 
 char *node_dir_open(mr_task *task, const char *job_id)

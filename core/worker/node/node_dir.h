@@ -4,8 +4,6 @@
 
 #include "context/task.h"
 
-/* This machine's name. */
-const char *node_name(void);
 /* Creates the folder if needed, and returns its path as a new string. */
 char *node_dir_open(mr_task *task, const char *job_id);
 /* Marks the folder as in use. */

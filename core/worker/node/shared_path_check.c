@@ -1,7 +1,7 @@
 #include "worker/node/shared_path_check.h"
 
+#include "context/machine.h"
 #include "io/paths.h"
-#include "worker/node/node_dir.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -17,7 +17,7 @@ bool shared_path_check(mr_task *task, const char *path, const char *role)
            mr_fail(task,
                    "the node %s cannot see %s %s (%s); keep it in a folder that all nodes share, "
                    "or on HDFS or S3",
-                   node_name(), role, path, strerror(errno));
+                   this_host()->name, role, path, strerror(errno));
 }
 
 static bool check_inputs(mr_task *task, task_spec *spec, mr_buffer *work)
