@@ -80,6 +80,13 @@ static const char *cast_code(code *c, const expression *call)
     return emit_strict(c, values, "sql_cast(%s, %s, %s)", place, value, code_schema(c, to));
 }
 
+static const char *saturating_code(code *c, const expression *call)
+{
+    list values = emit_arguments(c, call);
+    return emit_strict(c, values, "sql_rescale_saturating(%s, %d, %s)", (char *)values.items[0],
+                       argument_of(call, 0)->schema->scale, code_tag(c, call->schema));
+}
+
 static void refuse_call(query *q, expression *call)
 {
     refuse_arguments(q, call);
@@ -104,6 +111,7 @@ const function cast_functions[] = {
            .code = cast_code),
     STRICT("try_cast", "TRY_CAST(a AS type)", "The same, but null for a value that does not fit.",
            .types = refuse_call, .code = cast_code),
+    STRICT("saturating_cast", "a < b", NULL, .types = refuse_call, .code = saturating_code),
     TAKES_NULLS("typeof", "typeof(a)", "The name of its type.", .types = typeof_types),
     TAKES_NULLS("current_database", "current_database()", "The database that USE chose.",
                 .types = database_types),

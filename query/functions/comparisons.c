@@ -10,28 +10,76 @@ static void cast_comparable(query *q, expression *call, size_t index, const mr_s
     call->arguments.items[index] = (void *)make_comparable(q, argument_of(call, index));
 }
 
-const mr_schema *cast_for_comparison(query *q, expression *call, size_t first, size_t step,
-                                     size_t end)
+static const mr_schema *compared_schema(query *q, const expression *call, size_t step, size_t end)
 {
     const mr_schema *common = argument_of(call, 0)->schema;
-    for (size_t i = first; i < end; i += step) {
+    for (size_t i = 1; i < end; i += step) {
         const expression *each = argument_of(call, i);
         bool is_exact = common->id == MR_SCHEMA_DECIMAL && is_whole(each->schema);
         if (!(common =
                   comparison_schema(q, common, is_exact ? decimal_for(q, each) : each->schema)))
             refuse_arguments(q, call);
     }
-    cast_comparable(q, call, 0, common);
-    for (size_t i = first; i < end; i += step)
-        cast_comparable(q, call, i, common);
     return common;
+}
+
+void cast_for_extreme(query *q, expression *call)
+{
+    call->schema = compared_schema(q, call, 1, call->arguments.count);
+    for (size_t i = 0; i < call->arguments.count; i++)
+        cast_comparable(q, call, i, call->schema);
+}
+
+/* The places of a decimal, or of the number that a literal text spells. */
+static int scale_of(const expression *value)
+{
+    mr_decimal number;
+    return value->literal.tag == MR_TEXT && mr_decimal_parse(mr_trim(value->literal), &number)
+               ? number.scale
+               : value->schema->scale;
+}
+
+/* Brings a number that may not fit this decimal to it. Returns false for any other argument. */
+static bool saturate_argument(query *q, expression *call, size_t index, const mr_schema *schema)
+{
+    const expression *value = argument_of(call, index);
+    const mr_schema *own = decimal_for(q, value);
+    if (own->precision - own->scale <= schema->precision - schema->scale)
+        return false;
+    call->arguments.items[index] =
+        (void *)expression_new(q, &(expression){.kind = EXPRESSION_CALL,
+                                                .schema = schema,
+                                                .place = value->place,
+                                                .function = function_named("saturating_cast"),
+                                                .arguments = LIST(q, value)});
+    return true;
+}
+
+/* The common type of decimals may lack some of their places, and rounding would change the result.
+ * So the places are kept, and a number that is then too large saturates. Only one side may, or two
+ * large numbers would be equal. */
+void cast_for_comparison(query *q, expression *call, size_t step, size_t end)
+{
+    const mr_schema *common = compared_schema(q, call, step, end);
+    int scale = scale_of(argument_of(call, 0));
+    for (size_t i = 1; i < end; i += step)
+        scale = scale_of(argument_of(call, i)) > scale ? scale_of(argument_of(call, i)) : scale;
+    bool may_saturate = common->id == MR_SCHEMA_DECIMAL && scale > common->scale;
+    if (may_saturate) {
+        common = mr_schema_decimal(q->task, MR_MAX_PRECISION, scale);
+        may_saturate = !saturate_argument(q, call, 0, common);
+    }
+    cast_comparable(q, call, 0, common);
+    for (size_t i = 1; i < end; i += step)
+        if (!may_saturate || !saturate_argument(q, call, i, common))
+            cast_comparable(q, call, i, common);
 }
 
 static void comparison_types(query *q, expression *call)
 {
     size_t count = is_call_of(call, "between") ? 3 : 2;
     expect_arguments(q, call, count, is_call_of(call, "in") ? SIZE_MAX : count);
-    cast_for_comparison(q, call, 1, 1, call->arguments.count);
+    cast_for_comparison(q, call, 1, call->arguments.count);
     call->schema = simple_schema(q, MR_SCHEMA_BOOLEAN);
 }
 

@@ -42,7 +42,7 @@ static void when_types(query *q, expression *call)
 static void case_types(query *q, expression *call)
 {
     expect_arguments(q, call, 3, SIZE_MAX);
-    cast_for_comparison(q, call, 1, 2, call->arguments.count - 1);
+    cast_for_comparison(q, call, 2, call->arguments.count - 1);
     cast_results(q, call, 2, 2);
 }
 

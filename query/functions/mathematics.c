@@ -161,7 +161,7 @@ static void extreme_types(query *q, expression *call)
     for (size_t i = 0; has_number && i < call->arguments.count; i++)
         if (argument_of(call, i)->schema->id == MR_SCHEMA_STRING)
             cast_argument(q, call, i, simple_schema(q, MR_SCHEMA_DOUBLE));
-    call->schema = cast_for_comparison(q, call, 1, 1, call->arguments.count);
+    cast_for_extreme(q, call);
     /* Where a cast may give a null, Hive passes over a first text that does not parse. */
     position at = call->place;
     if (first->schema->id == MR_SCHEMA_STRING && first->schema != call->schema)

@@ -85,9 +85,10 @@ void expect_arguments(query *q, const expression *call, size_t min, size_t max);
 
 /* comparisons.c */
 
-/* Casts the first argument, and every `step`th from `first` to before `end`, to one type. */
-const mr_schema *cast_for_comparison(query *q, expression *call, size_t first, size_t step,
-                                     size_t end);
+/* Casts the first argument, and every `step`th from the second to before `end`, to one type. */
+void cast_for_comparison(query *q, expression *call, size_t step, size_t end);
+/* Casts all the arguments of greatest or least to the result's type, and sets that. */
+void cast_for_extreme(query *q, expression *call);
 /* A C condition for two values of this schema. Only "=" and "<>" take nulls. */
 const char *compare_values(code *c, const mr_schema *schema, const char *a, const char *comparison,
                            const char *b);

@@ -43,6 +43,17 @@ mr_value sql_whole_overflow(const mr_value *place, char operation, mr_value a, m
                         sql_wrapped(kind, wrapped));
 }
 
+mr_value sql_rescale_saturating(mr_value value, int scale, uint32_t tag)
+{
+    mr_value exact = sql_rescale(NULL, value, scale, tag);
+    if (exact.tag)
+        return exact;
+    bool is_negative = mr_is_decimal(value) ? mr_decimal_digits(value) < 0 : value.integer < 0;
+    mr_int128 beyond = mr_power_of_ten(sql_precision(tag));
+    return mr_decimal_value(is_negative ? -beyond : beyond, sql_precision(tag), sql_scale(tag),
+                            &sql_scratch);
+}
+
 mr_value sql_negative(const mr_value *place, mr_value a)
 {
     if (mr_is_integer(a))

@@ -143,6 +143,9 @@ MR_INLINE mr_value sql_rescale(const mr_value *place, mr_value value, int scale,
                                : sql_decimal_slowly(place, '+', value, mr_null(), tag);
 }
 
+/* Only for comparing: a number that does not fit becomes one beyond all that do. */
+mr_value sql_rescale_saturating(mr_value value, int scale, uint32_t tag);
+
 mr_value sql_negative(const mr_value *place, mr_value a);
 
 MR_INLINE mr_value sql_shift_left(mr_value a, mr_value bits)

@@ -33,6 +33,27 @@ def test_what_hive_lacks_or_refuses(mrjob):
     assert rows_of(mrjob, query) == [[False, True, 2, 1, None, None]]
 
 
+def test_decimals_are_compared_with_all_their_places(mrjob):
+    large = 10**37
+    (mrjob.folder / "t.csv").write_text(f"a,b\n1,1.4\n2,2\n{large},9\n-{large},-9\n,0\n")
+    tests = [
+        ("a = b", [2]),
+        ("a < b", [-9, 1.4]),
+        ("a > 1.5", [2, 9]),
+        ("a > '1.5'", [2, 9]),
+        ("a IN (1.4, 2)", [2]),
+        ("a BETWEEN 1.2 AND 2.2", [2]),
+        ("CASE a WHEN b THEN true END", [2]),
+        (f"b > -{large} AND b < {large}", [-9, 0, 1.4, 2, 9]),
+        (f"b IN (2, {large})", [2]),
+        ("b IN (SELECT a FROM t)", [2]),
+    ]
+    query = " UNION ALL ".join(f"SELECT {i}, b FROM t WHERE {t}" for i, (t, _) in enumerate(tests))
+    schema = "--schema=a decimal(38,0), b decimal(38,10)"
+    rows = sorted(rows_of(mrjob, query, schema, tables={"t": "t.csv"}))
+    assert [(t, [float(b) for i, b in rows if i == n]) for n, (t, _) in enumerate(tests)] == tests
+
+
 def test_char_and_intervals_keep_their_types_through_a_query(mrjob):
     query = """
         WITH t AS (

@@ -76,7 +76,8 @@ GROUPS = {
     + each("d = '2024-02-29 10:00:00'; t > '2021-01-03'; x <=> x")
     + each("i IN (7, NULL); s IN (7, 100); m IN (1.1, 300); f IN (0.1, 0); i IN ('7', 0); x > 1")
     + each("d IN ('2024-02-29', '1900-03-01'); i NOT BETWEEN NULL AND 0; s BETWEEN 1 AND 200")
-    + each("b AND NULL; b OR NULL; b IS NOT TRUE; i IS DISTINCT FROM 7; b > false; w = l"),
+    + each("b AND NULL; b OR NULL; b IS NOT TRUE; i IS DISTINCT FROM 7; b > false; w = l")
+    + each("cast(m AS decimal(38,2)) @ 0.054; cast(m AS decimal(38,0)) @ m; w @ 1e-20BD", "= <"),
     "conditionals": each("if(b, i, @); coalesce(m, @); CASE WHEN b THEN @ ELSE f END", "l x w s")
     + each("if(b, d, t); if(b, d, c); if(b, m, 1); nvl(m, 0); nvl(y, 1.5); nullif(i, 7)")
     + each("CASE i WHEN 7 THEN 1 WHEN NULL THEN 2 END; CASE s WHEN 7 THEN 1 ELSE 0.5 END")
