@@ -136,6 +136,7 @@ static const char *index_code(code *c, const expression *call)
 /* Replaces the field's name by its number. */
 static void member_types(query *q, expression *call)
 {
+    expect_arguments(q, call, 2, 2);
     const mr_schema *from = argument_of(call, 0)->schema;
     const mr_schema *fields = from->id == MR_SCHEMA_ARRAY ? from->children[0] : from;
     const char *name = field_name(q, call, 1);

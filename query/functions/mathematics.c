@@ -35,7 +35,8 @@ static void round_types(query *q, expression *call)
     if (places->kind == EXPRESSION_LITERAL && places->literal.integer < MR_MAX_PRECISION)
         scale = places->literal.integer > 0 ? (int)places->literal.integer : 0;
     bool may_carry =
-        !is_call_of(call, "truncate") && (scale < own->scale || places->literal.integer < 0);
+        !is_call_of(call, "truncate") &&
+        (places->kind != EXPRESSION_LITERAL || scale < own->scale || places->literal.integer < 0);
     int precision = own->precision - own->scale + scale + may_carry;
     if (precision > MR_MAX_PRECISION && scale > own->scale)
         scale -= precision - MR_MAX_PRECISION;

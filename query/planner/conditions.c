@@ -109,9 +109,15 @@ static bool is_cast_of_text(const expression *part)
     return from && from->schema->id == MR_SCHEMA_STRING && from->kind != EXPRESSION_LITERAL;
 }
 
-bool parses_text(query *q, const expression *value)
+static bool fails_on_bad_rows(const expression *part)
 {
-    return expression_find(q, value, is_cast_of_text) != NULL;
+    const expression *divisor = is_call_of(part, "div") ? part->arguments.items[1] : NULL;
+    return divisor ? divisor->kind != EXPRESSION_LITERAL : is_cast_of_text(part);
+}
+
+bool needs_guard(query *q, const expression *value)
+{
+    return expression_find(q, value, fails_on_bad_rows) != NULL;
 }
 
 bool is_null_without(const expression *value, column_set columns)

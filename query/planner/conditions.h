@@ -24,8 +24,9 @@ bool uses_only(query *q, const expression *value, column_set allowed);
 bool uses_any(query *q, const expression *value, column_set wanted);
 /* As is_volatile, for the expressions of one relation. */
 bool relation_is_volatile(query *q, relation *self);
-/* Whether it reads a column's text as another type, which fails the query if the text is bad. */
-bool parses_text(query *q, const expression *value);
+/* Whether it may fail on rows that an earlier test drops: it parses a column's text, or has a DIV
+ * by a column. */
+bool needs_guard(query *q, const expression *value);
 /* Whether it is null if all of these columns are. */
 bool is_null_without(const expression *value, column_set columns);
 

@@ -11,7 +11,7 @@ static void add_condition(query *q, list *conditions, const expression *conditio
     EACH(const expression, each, all) {
         if (is_literal_truth(each, true))
             continue;
-        if (!is_call_of(each, "or") || is_volatile(q, each) || parses_text(q, each)) {
+        if (!is_call_of(each, "or") || is_volatile(q, each) || needs_guard(q, each)) {
             list_add(q, conditions, each);
             continue;
         }
@@ -43,7 +43,7 @@ static void add_condition(query *q, list *conditions, const expression *conditio
 /* What an OR implies about one side of a join, or NULL. */
 static const expression *implied_condition(query *q, const expression *condition, column_set side)
 {
-    if (!is_call_of(condition, "or") || is_volatile(q, condition) || parses_text(q, condition))
+    if (!is_call_of(condition, "or") || is_volatile(q, condition) || needs_guard(q, condition))
         return NULL;
     list branches = {0};
     EACH(const expression, branch, condition->arguments) {
@@ -167,8 +167,8 @@ static void pass_across(query *q, list equalities, const column_set sides[2], li
 static bool give_to_side(query *q, const expression *condition, const column_set sides[2],
                          const bool may_take[2], list given[2])
 {
-    /* Below the join it would meet rows that the join drops, and their text may be anything. */
-    if (is_volatile(q, condition) || parses_text(q, condition))
+    /* Below the join it would meet rows that the join drops, and it may fail on those. */
+    if (is_volatile(q, condition) || needs_guard(q, condition))
         return false;
     for (size_t i = 0; i < 2; i++)
         if (may_take[i] && uses_only(q, condition, sides[i])) {
@@ -188,7 +188,7 @@ static bool may_join(query *q, const expression *condition)
 {
     if (is_volatile(q, condition))
         return false;
-    return !parses_text(q, condition) ||
+    return !needs_guard(q, condition) ||
            (is_call_of(condition, "=") && !is_constant(q, condition->arguments.items[0]) &&
             !is_constant(q, condition->arguments.items[1]));
 }
@@ -344,7 +344,7 @@ static relation *push(query *q, relation *root, list conditions)
             passes ? expression_rewrite(q, each, apply_substitution, &defined) : each;
         passes = passes && !is_volatile(q, moved) &&
                  (moved->size <= MAX_PUSHED_SIZE || moved->size == each->size) &&
-                 !(above.count && parses_text(q, moved));
+                 !(above.count && needs_guard(q, moved));
         if (passes)
             add_condition(q, &below, moved);
         else

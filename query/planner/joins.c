@@ -213,7 +213,7 @@ static bool sink_semi_join(join_graph *self, relation *semi)
         column_set both = column_set_of(
             q, relation_join(q, JOIN_INNER, tested, relation_input(semi, 1), NULL)->columns);
         if (!uses_only(q, semi->condition, both) || uses_only(q, semi->condition, right) ||
-            parses_text(q, semi->condition) ||
+            needs_guard(q, semi->condition) ||
             relation_input(semi, 1)->estimated_rows > tested->estimated_rows / 2)
             continue;
         self->tables.items[i] =
@@ -247,7 +247,7 @@ static relation *sink_scalars(query *q, relation *filter)
     }
     relation *joined = relation_input(lowest, 0);
     if (lowest == filter || !is_inner_join(joined) || is_volatile(q, filter->condition) ||
-        parses_text(q, filter->condition))
+        needs_guard(q, filter->condition))
         return filter;
     for (size_t side = 0; side < 2; side++) {
         list columns = {0};

@@ -35,7 +35,7 @@ static void find_totals(query *q, relation *rows, list *found)
         return;
     relation *source = relation_input(aggregate, 0);
     const expression *condition = source->kind == RELATION_FILTER ? source->condition : NULL;
-    if (!condition || !(is_volatile(q, condition) || parses_text(q, condition)))
+    if (!condition || !(is_volatile(q, condition) || needs_guard(q, condition)))
         list_add(q, found,
                  NEW(q, total, rows, aggregate, condition ? relation_input(source, 0) : source,
                      conjuncts_of(q, condition), false));

@@ -2,6 +2,8 @@
 
 #include "query/runtime/collections.h"
 
+#include <math.h>
+
 enum { MIN_REPEATED_BYTES = 256, TIME_BYTES = 12 };
 
 static bool has_nanoseconds(uint32_t tag)
@@ -11,6 +13,8 @@ static bool has_nanoseconds(uint32_t tag)
 
 void sql_collected_list_add(sql_collected_list *self, mr_value value)
 {
+    if (mr_is_real(value) && isnan(value.real))
+        value.real = NAN; /* it has many bit patterns, which a set would tell apart */
     mr_int128 digits;
     mr_value bytes = value;
     mr_kind kind = mr_kind_of(value);

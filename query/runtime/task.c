@@ -128,7 +128,7 @@ mr_value sql_fail(mr_value place, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    mr_fail(sql_task, "%s: %s", place.data, message);
+    mr_fail(sql_task, "%s%s%s", place.tag ? place.data : "", place.tag ? ": " : "", message);
     return mr_null();
 }
 

@@ -67,7 +67,7 @@ MR_INLINE void sql_next_row(void)
         sql_clear_scratch();
 }
 
-/* Fails the attempt, and gives a null. `place` is the query's line and column, as a parameter. */
+/* Fails the attempt, and gives a null. `place` is the query's line and column, or a null. */
 __attribute__((cold)) MR_PRINTF(2, 3) mr_value sql_fail(mr_value place, const char *format, ...);
 
 MR_INLINE bool sql_is_true(mr_value condition)

@@ -288,7 +288,7 @@ void expect_matches(stream *self, const char *joined, const char *is_open, list 
     /* Computing a key may fail, so an outer join's waits for whatever else drops rows. */
     const bool may_compute = drops || (self->tables.count == 1 && self->c->open_loops == 1);
     EACH(const expression, key, keys)
-        if (parses_text(q, key) || (!may_compute && !column_within(key)))
+        if (needs_guard(q, key) || (!may_compute && !column_within(key)))
             return;
     const char *lookahead = code_static(self->c, "sql_lookahead", "ahead");
     line_in(self->c, self->last_passes, "%s.table = NULL;", lookahead);

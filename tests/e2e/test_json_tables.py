@@ -254,7 +254,7 @@ def test_text_that_is_not_utf8_is_refused(mrjob):
     assert exact(result.stdout) == [{"product": "café", "note": "\\udce9"}]
 
 
-def test_a_job_parses_text_and_copies_members_to_the_last_digit(mrjob):
+def test_a_job_needs_guard_and_copies_members_to_the_last_digit(mrjob):
     numbers = "18446744073709551615,0.12345678901234567890123,12345678901234.567,1e999,1e-999,0.1"
     members = ",".join(f'"m{n}":{text}' for n, text in enumerate(numbers.split(",")))
     mrjob.write("in", f"{{{members}}}\n{{oops}}\n")

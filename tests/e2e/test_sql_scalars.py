@@ -54,6 +54,17 @@ def test_decimals_are_compared_with_all_their_places(mrjob):
     assert [(t, [float(b) for i, b in rows if i == n]) for n, (t, _) in enumerate(tests)] == tests
 
 
+def test_edges_of_round_collect_set_and_div(mrjob):
+    (mrjob.folder / "t.csv").write_text("n,x\n0,NaN\n1,Infinity\n")
+    query = """
+        SELECT * FROM (SELECT max(round(9.99, n)), size(collect_set(x - x)) FROM t) a,
+            (SELECT count(*) FROM t WHERE n <> 0 AND 10 DIV n > 1) b,
+            (SELECT count(*) FROM t WHERE n > 0 AND 10 DIV n > 1) c"""
+    assert rows_of(mrjob, query, "--schema=n int, x double", tables={"t": "t.csv"}) == [
+        [10, 1, 1, 1]
+    ]
+
+
 def test_char_and_intervals_keep_their_types_through_a_query(mrjob):
     query = """
         WITH t AS (
@@ -89,6 +100,7 @@ def test_uuids_numeric_conditions_and_scripts_without_select(mrjob):
         ("date_format(current_date, 'GGGG')", "GGGG is not supported"),
         ("from_unixtime(1700000000000)", "a Unix time is in seconds"),
         ("from_utc_timestamp(current_timestamp, 'Europe/Pari')", "Europe/Pari"),
+        ("`.`(1)", ". cannot take (int)"),
         ("1 DIV 0", "DIV cannot divide by zero"),
         ("cast('a' AS char(256))", "from 1 to 255"),
         ("INTERVAL 1 DAY * 2", "cannot take an interval"),
