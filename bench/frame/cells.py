@@ -25,7 +25,8 @@ SALES = Table(generated("sales"), {"id": "BIGINT", "product": "VARCHAR", "cents"
 VISITS = Table(generated("visits"), {"user": "VARCHAR", "time": "BIGINT", "page": "VARCHAR"}, ",")
 PURCHASES, CUSTOMERS = pairs("purchases"), pairs("customers", share=0.2)
 
-EVERYTHING = Query("SELECT * FROM {0}", "{0}")
+IN_ORDER = ("parallelize_output_from_storages=0",)  # or ClickHouse mixes up the input's blocks
+EVERYTHING = Query("SELECT * FROM {0}", "{0}", settings=IN_ORDER)
 BY_KEY = Query("SELECT * FROM {0} ORDER BY k", "{0}.sort('k')")
 SUMS = Query(
     "SELECT product, sum(cents) FROM {0} GROUP BY product ORDER BY product",

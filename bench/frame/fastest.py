@@ -14,6 +14,7 @@ from bench.frame.timing import (
     commands_of,
     digest,
     prepare_page_cache,
+    time_both_ways,
     time_once,
 )
 
@@ -25,6 +26,7 @@ class Result:
     seconds: float  # ours
     rival: str
     ratio: float  # infinite if every peer ran out of memory
+    ratio_of_processes: float  # with Python's start
     inputs: set[Path]
 
 
@@ -34,6 +36,7 @@ class Run:
 
     command: Command
     times: list[float] = field(default_factory=list)  # none if it did not finish
+    whole: float = math.inf  # the first time, with Python's start
     digest: str = ""
 
 
@@ -49,7 +52,8 @@ class Judge:
             run = Run(command)
             try:
                 limit = to_beat if to_beat > LEAST_LIMIT else math.inf
-                run.times.append(time_once(self.bench, command, limit=limit))
+                seconds, run.whole = time_both_ways(self.bench, command, limit=limit)
+                run.times.append(seconds)
                 run.digest = digest(self.bench, workload)
             except (OutOfMemoryError, TooSlowError):
                 pass
@@ -71,13 +75,15 @@ class Judge:
         seconds = median(time_once(self.bench, ours) for _ in range(self.plan.rounds))
         expected = digest(self.bench, workload)
 
-        fastest, best, to_beat = "", None, math.inf
+        fastest, best, to_beat, whole = "", None, math.inf, math.inf
         for name in rivals:
             run = self.first_run(workload, commands[name][0], to_beat)
             if run.times and run.digest != expected:
                 raise BenchError(f"{name} and mrjob disagree")
             if run.times and run.times[0] < to_beat:
                 fastest, best, to_beat = name, run, run.times[0]
+            whole = min(whole, run.whole)
         while best and len(best.times) < self.plan.rounds:
             best.times.append(time_once(self.bench, best.command))
-        return Result(seconds, fastest, median(best.times) / seconds if best else math.inf, inputs)
+        theirs = median(best.times) if best else math.inf
+        return Result(seconds, fastest, theirs / seconds, whole / seconds, inputs)

@@ -189,7 +189,7 @@ class Query:
 
 
 def clickhouse_memory(megabytes: int) -> list[str]:
-    """Its manual advises spilling at half of the limit. Its usual buffers do not fit a small one."""
+    """Its manual advises spilling at half of the limit. Its buffers do not fit a small one."""
     limit = megabytes << 20
     spills = [f"max_bytes_before_external_{step}={limit // 2}" for step in ("sort", "group_by")]
     return [f"max_memory_usage={limit}", *spills, *(SMALL_BUFFERS if megabytes < 256 else ())]

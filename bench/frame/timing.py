@@ -101,9 +101,14 @@ def stopped_after(bench: Bench, command: Command, seconds: float) -> Command:
     return ["env", f"TMPDIR={bench.work}", *stop, *command]
 
 
-def time_once(
+def time_once(bench: Bench, command: Command, inputs: Collection[Path] = ()) -> float:
+    return time_both_ways(bench, command, inputs)[0]
+
+
+def time_both_ways(
     bench: Bench, command: Command, inputs: Collection[Path] = (), limit: float = math.inf
-) -> float:
+) -> tuple[float, float]:
+    """The time that counts, and that of the whole process. They differ for a peer in Python."""
     prepare_page_cache(bench, inputs)
     run = command if math.isinf(limit) else stopped_after(bench, command, limit)
     start = time.perf_counter()
@@ -114,10 +119,12 @@ def time_once(
         errors = result.stderr.decode(errors="replace")
         kind = OutOfMemoryError if any(words in errors for words in NO_MEMORY) else BenchError
         raise kind(f"{command[0]} failed:\n{errors[-2000:]}")
+    left_out = 0.0
     if result.stdout.startswith(b"seconds: "):  # see python_peer.py
-        start = time.perf_counter() - float(result.stdout.split()[1])
+        left_out = time.perf_counter() - start - float(result.stdout.split()[1])
     sync_files(output_files(bench.out))
-    return time.perf_counter() - start
+    whole = time.perf_counter() - start
+    return whole - left_out, whole
 
 
 def engines_of(workload: Workload, plan: Plan) -> dict[str, Engine]:

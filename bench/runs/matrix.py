@@ -86,9 +86,10 @@ def report(size: int, names: Collection[str], small: Results, large: Results) ->
     ]
     label = f"{size / 1e6:g} MB"
     met = [sum(each[name].ratio >= GOAL for name in judged) for each in (large, small)]
+    whole = sum(small[name].ratio_of_processes >= GOAL for name in judged)
     parts = [
         f"Of {len(judged)} workloads, {met[0]} are at least {GOAL}x the fastest peer at {label},"
-        f" and {met[1]} at 1 MB.\n",
+        f" and {met[1]} at 1 MB. If a peer's time includes starting Python, {whole} are at 1 MB.\n",
         markdown(["Workload", f"{label}, s", "Fastest peer", "1 MB, ms", "Fastest peer"], rows),
     ]
     for program in LIMITS:
@@ -111,7 +112,8 @@ def run(bench: Bench, plan: Plan, only: Collection[str] = ()) -> str:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):  # the figures so far are still reported
         small.update(results(Judge(dataclasses.replace(bench, size=SMALL), small_plan), cells))
-        for name, result in results(Judge(bench, plan), {name: cells[name] for name in small}):
+        peers_first = sorted(small, key=lambda name: small[name].rival in LIMITS)
+        for name, result in results(Judge(bench, plan), {n: cells[n] for n in peers_first}):
             large[name] = result
             remove_unneeded(bench, [small[each] for each in small if each not in large])
     return report(bench.size, cells, small, large)

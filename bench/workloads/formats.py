@@ -13,7 +13,11 @@ from bench.frame.peers import Output, Query, Source, Table
 
 ROWS, WORDS = cells.ROWS.source, cells.WORDS.source
 COUNT = Query("SELECT count(*) FROM {0}", "{0}.select(pl.len())")
-NAMED = Query("SELECT k AS key, v AS value FROM {0}", "{0}.select(key='k', value='v')")
+NAMED = Query(
+    "SELECT k AS key, v AS value FROM {0}",
+    "{0}.select(key='k', value='v')",
+    settings=cells.IN_ORDER,
+)
 
 
 def reading(

@@ -77,7 +77,13 @@ def rewriting(bench: Bench) -> Command:
 
 def on_protobuf(query: Query, output: Output = TEXT) -> dict[str, Engine]:
     rows = Table(protobuf_file, {"order": "BIGINT", "product": "VARCHAR", "cents": "BIGINT"})
-    told = dataclasses.replace(query, settings=(f"format_schema='{PROTO}:Sale'",))
+    told = dataclasses.replace(
+        query,
+        settings=(
+            *query.settings,
+            f"format_schema='{PROTO}:Sale'",
+        ),
+    )
     return told.peers(dataclasses.replace(rows, form="protobuf"), output=output)
 
 

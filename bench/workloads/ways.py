@@ -16,11 +16,14 @@ def printing(name: str, source: Source, *command: str, **peers: Engine) -> Workl
     return Workload(name, {"mrjob": ours, **others}, "wc -l")
 
 
-LOW = Query("SELECT * FROM {0} WHERE v < 'A'", "{0}.filter(pl.col('v') < 'A')")
+LOW = Query(
+    "SELECT * FROM {0} WHERE v < 'A'", "{0}.filter(pl.col('v') < 'A')", settings=cells.IN_ORDER
+)
 SIZES = Query(
     "SELECT k, strlen(k) + strlen(v) FROM {0}",
     "{0}.select('k', n=pl.col('k').str.len_bytes() + pl.col('v').str.len_bytes())",
     "SELECT k, length(k) + length(v) FROM {0}",
+    cells.IN_ORDER,
 )
 GREATEST = Query(
     "SELECT k, max(v) FROM {0} GROUP BY k ORDER BY k", "{0}.group_by('k').max().sort('k')"
