@@ -41,6 +41,14 @@ def test_conversions_fit_and_give_the_same_bytes(mrjob, shape):
         assert READERS[form](source).cast(table.schema).equals(table)
 
 
+def test_thousands_of_columns_with_small_pages_fit(mrjob):
+    table = pa.table({f"c{n}": pa.array(range(n, n + 200)).cast("string") for n in range(3000)})
+    parquet.write_table(table, mrjob.folder / "t.parquet")
+    run_within(mrjob, 16, "convert", "--format=orc", "--split-size=1G", "t.parquet", "out")
+    (part,) = mrjob.folder.glob("out/part-*")
+    assert orc.read_table(part).equals(table)
+
+
 @pytest.mark.parametrize("form", READERS)
 def test_many_partitions_fit(mrjob, form):
     rows = "SELECT if(i % 8 > 0, 0, i // 8 % 50) p, md5((i // 2)::text) a FROM range(300000) t(i)"

@@ -227,6 +227,14 @@ bool leaf_read(chunk_reader *self, int64_t base, mr_selection rows, leaf_output 
     return true;
 }
 
+void leaf_entries_open(leaf_entries *entries, mr_heap *heap)
+{
+    entries->out.values = mr_heap_alloc(heap, 0);
+    entries->out.codes = mr_heap_alloc(heap, 0);
+    entries->out.definitions = mr_heap_alloc(heap, 0);
+    entries->repetitions = mr_heap_alloc(heap, 0);
+}
+
 void leaf_entries_reserve(leaf_entries *entries, size_t extra)
 {
     if (entries->count + extra <= entries->capacity)
@@ -242,10 +250,10 @@ void leaf_entries_reserve(leaf_entries *entries, size_t extra)
 
 void leaf_entries_free(leaf_entries *entries)
 {
-    free(entries->out.values);
-    free(entries->out.codes);
-    free(entries->out.definitions);
-    free(entries->repetitions);
+    mr_heap_free(entries->out.values);
+    mr_heap_free(entries->out.codes);
+    mr_heap_free(entries->out.definitions);
+    mr_heap_free(entries->repetitions);
 }
 
 /* `repetitions` is NULL for a leaf that has none. */

@@ -33,6 +33,8 @@ bool leaf_read(chunk_reader *self, int64_t base, mr_selection rows, leaf_output 
 /* For any leaf: appends the entries of `count` rows. The values last until the next call. */
 bool leaf_read_entries(chunk_reader *self, int64_t row, size_t count, leaf_entries *entries);
 
+/* Without this call, zeroed entries use ordinary memory. */
+void leaf_entries_open(leaf_entries *entries, mr_heap *heap);
 void leaf_entries_reserve(leaf_entries *entries, size_t extra);
 void leaf_entries_free(leaf_entries *entries);
 

@@ -26,12 +26,14 @@ mr_buffer *slot_begin(page_store *store, page_slot *slot, size_t size)
         return emptied(&slot->bytes, needed);
     store->room += slot->charged;
     slot->charged = 0;
-    mr_buffer_free(&slot->bytes);
+    mr_heap_buffer_free(&slot->bytes);
     size_t capacity = needed + needed / 8;
     if (slot->mapping || (capacity > store->room && size >= MIN_MAPPED_SIZE))
         return emptied(&store->overflow, needed);
     slot->charged = capacity <= store->room ? capacity : 0;
     store->room -= slot->charged;
+    if (!slot->charged)
+        slot->bytes = mr_heap_buffer(store->heap);
     return emptied(&slot->bytes, capacity);
 }
 
@@ -93,7 +95,7 @@ void slot_evict(const page_slot *slot)
 
 void slot_free(page_slot *slot)
 {
-    mr_buffer_free(&slot->bytes);
+    mr_heap_buffer_free(&slot->bytes);
     if (slot->mapping)
         munmap(slot->mapping, slot->mapping_size);
 }

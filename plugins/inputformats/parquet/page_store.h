@@ -9,10 +9,11 @@
 
 #include <mr/heap.h>
 
-/* Starts with `task`, `room` and `overflow` set, and the rest zeroed. */
+/* Starts with the first four fields set, and the rest zeroed. */
 typedef struct page_store {
     mr_task *task;
-    size_t room; /* what is left of the budget */
+    size_t room;   /* what is left of the budget */
+    mr_heap *heap; /* for pages past it that are too small to map */
     mr_buffer overflow;
     bool has_file;
     int file;

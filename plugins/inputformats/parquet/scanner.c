@@ -10,6 +10,8 @@ enum { READ_AHEAD_SHARE = 4, BATCH_SHARE = 8 };
 enum { DEFAULT_MEMORY = 64 << 20, FIRST_BATCH_ROWS = 32, BYTES_PER_ENTRY = 28 };
 /* Less would give a wide table only a few rows for each visit to a column. */
 enum { MIN_BATCH_BUDGET = 1 << 20 };
+/* The budget cannot hold the smallest batch of any number of leaves. Later ones use the heap. */
+enum { BUDGETED_LEAVES = 512 };
 
 typedef struct scanned_column {
     bool is_wanted; /* or has been read */
@@ -60,8 +62,10 @@ static void want_node(scanner *self, const schema_node *node, scanned_column *co
     if (column->is_wanted)
         return;
     column->is_wanted = true;
+    if (self->wanted.count >= BUDGETED_LEAVES)
+        leaf_entries_open(&column->space, self->context.file.heap);
     for (size_t i = 0; i < node->leaf_count; i++) {
-        chunk_reader *chunk = leaves[i] = mr_alloc(sizeof *chunk);
+        chunk_reader *chunk = leaves[i] = mr_heap_alloc(self->context.file.heap, sizeof *chunk);
         chunk->context = &self->context;
         chunk->window.bytes = mr_heap_buffer(self->context.file.heap);
         chunk->leaf = &self->context.file.leaves[node->first_leaf + i];
@@ -113,8 +117,10 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
     size_t read_ahead = file->ranges.remote ? memory / READ_AHEAD_SHARE : 0;
     self->context.window.bytes = mr_heap_buffer(file->heap);
     self->context.group_memory = mr_heap_arena(file->heap);
-    self->context.store = (page_store){
-        .task = task, .room = memory / 4 * 3 - read_ahead, .overflow = mr_heap_buffer(file->heap)};
+    self->context.store = (page_store){.task = task,
+                                       .room = memory / 4 * 3 - read_ahead,
+                                       .heap = file->heap,
+                                       .overflow = mr_heap_buffer(file->heap)};
     self->context.pages_read = mr_counter(task, COUNTER_GROUP, "PAGES_READ");
     self->groups_read = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_READ");
     self->groups_skipped = mr_counter(task, COUNTER_GROUP, "ROW_GROUPS_SKIPPED");
@@ -142,7 +148,7 @@ void scanner_close(void *state)
     scanner *self = state;
     for (size_t i = 0; i < self->wanted.count; i++) {
         chunk_close(self->wanted.items[i]);
-        free(self->wanted.items[i]);
+        mr_heap_free(self->wanted.items[i]);
     }
     const parquet_file *file = &self->context.file;
     for (size_t i = 0; self->columns && i < file->root.count + file->leaf_count; i++)
