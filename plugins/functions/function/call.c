@@ -310,11 +310,23 @@ MR_INLINE size_t unpack(c_type type, mr_value prepared, slot *argument, mr_buffe
     return 1U + has_size(type);
 }
 
-slot function_call_prepared(function *self, mr_value a, mr_value b)
+__attribute__((noinline)) static slot call_any_prepared(function *self, mr_value a, mr_value b)
 {
     slot arguments[MAX_PARAMETERS];
     c_type type = (c_type)self->signature.parameters[0];
     size_t count = unpack(type, a, arguments, &self->copies[0]);
     count += unpack(type, b, arguments + count, &self->copies[1]);
     return invoke(self, arguments, count);
+}
+
+int function_compare_prepared(function *self, mr_value a, mr_value b)
+{
+    /* A sort makes many calls for each key, so the signatures of strcmp's kind are tail calls. */
+    if (self->direct == int_ss)
+        return ((int (*)(const char *, const char *))self->address)(a.data, b.data);
+    if (self->direct == int_pzpz)
+        return ((int (*)(const char *, size_t, const char *, size_t))self->address)(
+            a.data, a.size - 1, b.data, b.size - 1);
+    int64_t order = call_any_prepared(self, a, b).integer;
+    return (order > 0) - (order < 0);
 }

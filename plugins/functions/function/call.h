@@ -38,8 +38,8 @@ bool function_open(mr_task *task, function *self, const char *role);
 slot function_call(mr_task *task, function *self, const mr_value *values);
 
 /* For a comparator, which sees each key many times: convert each key once with function_prepare,
- * then compare two converted keys with function_call_prepared. */
+ * then compare two converted keys with function_compare_prepared. */
 void function_prepare(mr_task *task, function *self, mr_value value, mr_buffer *out);
-slot function_call_prepared(function *self, mr_value a, mr_value b);
+int function_compare_prepared(function *self, mr_value a, mr_value b);
 
 #endif

@@ -63,8 +63,7 @@ static void prepare(mr_task *task, mr_value key, mr_buffer *out)
 
 static int compare(mr_task *task, mr_value a, mr_value b)
 {
-    int64_t order = function_call_prepared(&comparator, a, b).integer;
-    return (order > 0) - (order < 0);
+    return function_compare_prepared(&comparator, a, b);
 }
 
 /* A filter or a mapper with one input takes the value alone. */
