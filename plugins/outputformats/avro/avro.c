@@ -20,8 +20,9 @@ enum { DEFAULT_BLOCK_SIZE = 64000, MAX_BLOCK_SIZE = 64 << 20 };
 
 /* How a key or a value is written. */
 typedef struct column {
-    avro_node *node; /* NULL if it is left out */
-    uint32_t copied; /* the tag of values that need no conversion, or 0 */
+    avro_node *node;    /* NULL if it is left out */
+    uint32_t copied;    /* the tag of values that need no conversion, or 0 */
+    const mr_type *row; /* the job's type, if that is a row with just these fields */
 } column;
 
 typedef enum layout {
@@ -44,6 +45,7 @@ typedef struct avro_writer {
 static bool plan_column(mr_task *task, column *self, const mr_type *type, avro_node *node)
 {
     self->node = node;
+    self->row = avro_matches_row(node, type) ? type : NULL;
     if (!avro_node_of(type))
         return true;
     const avro_plan *plan = avro_plan_for(task, type->state, node);
@@ -150,6 +152,8 @@ static inline bool encode_column(mr_task *task, const column *self, member_fit f
         avro_write_bytes(out, value.data, value.size);
     else if (value.tag == MR_LONG && self->node->kind == AVRO_LONG)
         avro_write_long(out, value.integer);
+    else if (self->row && value.tag == self->row->tag)
+        return avro_encode_row(task, self->node, fit, self->row, value, out);
     else
         return avro_encode(task, self->node, fit, value, out);
     return true;
@@ -233,7 +237,8 @@ static bool emit(mr_task *task, void *context, const output_block *block)
     char *end = varint_put(counts, zigzag((int64_t)block->records));
     end = varint_put(end, zigzag((int64_t)stored->size));
     return mr_file_write(self->out.file, counts, (size_t)(end - counts)) &&
-           mr_file_write(self->out.file, stored->data, stored->size) && mr_file_write(self->out.file, avro_marker_in(self->out.sync), AVRO_SYNC_SIZE);
+           mr_file_write(self->out.file, stored->data, stored->size) &&
+           mr_file_write(self->out.file, avro_marker_in(self->out.sync), AVRO_SYNC_SIZE);
 }
 
 static uint64_t piece_size(mr_task *task, const mr_output *output)

@@ -306,6 +306,30 @@ bool avro_encode(mr_task *task, avro_node *node, member_fit fit, mr_value value,
     return encode(&e, node, value);
 }
 
+bool avro_matches_row(const avro_node *node, const mr_type *type)
+{
+    bool matches = node->kind == AVRO_RECORD && strcmp(type->serde->name, "row") == 0 &&
+                   type->shape == MR_SHAPE_RECORD && type->field_count == node->count;
+    for (size_t i = 0; matches && i < node->count; i++)
+        matches = strcmp(type->fields[i].name, node->fields[i].name) == 0;
+    return matches && node->count;
+}
+
+bool avro_encode_row(mr_task *task, avro_node *node, member_fit fit, const mr_type *type,
+                     mr_value row, mr_buffer *out)
+{
+    encoder e = {.task = task, .fit = fit, .out = out, .from.source = type, .depth = 1};
+    const size_t base = slots.size;
+    const size_t size = node->count * sizeof(mr_value);
+    mr_row_parts(type->schema, row, (mr_value *)(void *)mr_buffer_reserve(&slots, size));
+    slots.size += size;
+    bool ok = true;
+    for (size_t i = 0; ok && i < node->count; i++)
+        ok = encode_field(&e, &node->fields[i], members_slot(&slots, base, i));
+    slots.size = base;
+    return ok;
+}
+
 __attribute__((noinline)) static bool make_any(mr_task *task, const mr_type *type,
                                                const mr_value *parts, size_t count, size_t done,
                                                mr_buffer *out)

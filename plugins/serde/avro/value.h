@@ -108,6 +108,11 @@ bool avro_put_scalar(mr_task *task, const avro_node *node, avro_origin from, boo
 
 /* Appends a value of any type in this schema. */
 bool avro_encode(mr_task *task, avro_node *node, member_fit fit, mr_value value, mr_buffer *out);
+/* Whether the type is a row with this record's fields, in order. avro_encode_row then gives the
+ * same as avro_encode, sooner. */
+bool avro_matches_row(const avro_node *node, const mr_type *type);
+bool avro_encode_row(mr_task *task, avro_node *node, member_fit fit, const mr_type *type,
+                     mr_value row, mr_buffer *out);
 bool avro_make(mr_task *task, const mr_type *type, const mr_value *parts, size_t count,
                mr_buffer *out);
 
