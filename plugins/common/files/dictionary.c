@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_SLOT_COUNT = 64, SLOTS_PER_ENTRY = 4, STEP = 128, CACHED_ENTRIES = 2048 };
+enum { FIRST_SLOT_COUNT = 64, SLOTS_PER_ENTRY = 4, STEP = 128, CACHED_ENTRIES = 64 };
 
 MR_INLINE uint32_t hash_of(mr_value text)
 {
@@ -77,7 +77,7 @@ static inline void make_room(dictionary *words, size_t extra)
         grow(words);
 }
 
-/* For a table that is too large for the CPU's cache: loads the slots ahead, and then the entries.
+/* For a table that may have left the cache: loads the slots ahead, and then the entries.
  */
 __attribute__((flatten)) static size_t add_in_passes(dictionary *words, const mr_value *values,
                                                      size_t stride, size_t count, int64_t *codes)

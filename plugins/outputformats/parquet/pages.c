@@ -1,7 +1,7 @@
 /* pages.c - ends a leaf's pages, and decides whether they use its dictionary. */
 #include "leaf.h"
 
-enum { MAX_DICTIONARY_SIZE = 4 << 20, FIRST_BITS = 6, AHEAD = 16 };
+enum { MAX_DICTIONARY_SIZE = 4 << 20, FIRST_BITS = 6, AHEAD = 16, CACHE_LINE = 64 };
 enum { SAMPLES = 4096, SAMPLE_BITS = 14 };
 
 static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -141,8 +141,19 @@ static void code_strings(leaf *self)
     }
 }
 
+static void prefetch_all(const char *data, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch(data + at);
+}
+
 static void code_numbers(number_dictionary *self, const int64_t *numbers, size_t count, char *codes)
 {
+    /* Other columns have evicted the table. If most of it is needed, it loads faster in order. */
+    if (self->bits && sizeof *self->slots << self->bits <= count * CACHE_LINE / 2) {
+        prefetch_all((const char *)self->slots, sizeof *self->slots << self->bits);
+        prefetch_all(self->numbers.data, self->numbers.size);
+    }
     for (size_t i = 0; i < count; i++) {
         memcpy(codes + 4 * i, &(uint32_t){code_of(self, numbers[i])}, 4);
         if (i + 2 * (size_t)AHEAD < count) {
