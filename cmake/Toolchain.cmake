@@ -23,7 +23,7 @@ if(MR_SANITIZE)
   add_compile_options(-fsanitize=${MR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${MR_SANITIZE})
 else()
-  # Or one arithmetic helper would have every job load one more shared library.
+  # Link libgcc statically, so that jobs do not load it for one arithmetic helper.
   add_link_options(-static-libgcc)
 endif()
 if(MR_FUZZ)

@@ -174,11 +174,8 @@ static void add_tree(query *q, const relation *root, int depth, list *shown, lis
     list_add(q, lines, describe(q, root, depth));
     EACH(const relation, input, root->inputs)
         add_tree(q, input, depth + 1, shown, lines);
-    if (root->kind != RELATION_SHARED)
+    if (root->kind != RELATION_SHARED || list_holds(*shown, root->shared))
         return;
-    EACH(const shared_relation, each, *shown)
-        if (each == root->shared)
-            return;
     list_add(q, shown, root->shared);
     add_tree(q, root->shared->root, depth + 1, shown, lines);
 }

@@ -78,6 +78,12 @@ static const planned_output *output_of(const planned_query *planned, const query
     return NULL;
 }
 
+/* Whether the step writes the session's output. */
+static bool writes_result(const planned_query *planned, const query_step *step)
+{
+    return !planned->outputs.count && step->index + 1 == planned->steps.count;
+}
+
 static const char *default_result_format(const session *self, query *q)
 {
     if (prints(self))
@@ -101,7 +107,7 @@ void step_properties(session *self, query *q, const planned_query *planned, cons
             set_property(out, query_string(q, each, strcspn(each, "=")), strchr(each, '=') + 1);
     if (step->branches.count || step->max_bucketed_bytes)
         set_property(out, SETTING_OUTPUT_FORMAT, "null");
-    bool is_last = !planned->outputs.count && step->index + 1 == planned->steps.count;
+    bool is_last = writes_result(planned, step);
     if (is_last) {
         inherit(&self->settings[FOR_RESULT], out);
         if (!given_setting(self, SETTING_OUTPUT_FORMAT) &&
@@ -255,13 +261,12 @@ static void add_step(submission *self, const query_step *step, const char *libra
     properties *settings = query_alloc(self->q, sizeof *settings);
     list_add(self->q, &self->settings, settings);
     step_properties(self->owner, self->q, planned, step, settings);
-    if (!planned->outputs.count && step->index + 1 == planned->steps.count && prints(self->owner) &&
-        isatty(STDOUT_FILENO))
+    if (writes_result(planned, step) && prints(self->owner) && isatty(STDOUT_FILENO))
         set_property(settings, SETTING_READABLE, "true");
     connect_step(self, step, library, to, settings);
     to->max_broadcast_bytes = step->probed.count ? planned->budget.limits.broadcast_bytes : 0;
     const planned_output *own = output_of(planned, step);
-    bool is_last = !planned->outputs.count && step->index + 1 == planned->steps.count;
+    bool is_last = writes_result(planned, step);
     bool has_plain_output =
         is_last ? prints(self->owner) && !given_setting(self->owner, SETTING_OUTPUT_FORMAT) : !own;
     to->shares_processes = has_plain_output && !step->branches.count &&

@@ -4,11 +4,16 @@
  * Besides Hive's own names, the table has these, to which a parser lowers its syntax:
  *
  *     + - * / % div & | ^ ~ negative positive      = <> < <= > >= <=>      like rlike
- *     and, or (any number of arguments), not       isnull isnotnull istrue isnottrue isfalse
- * isnotfalse in(x, a, b, ...)                             between(x, low, high) when(condition,
- * result, ..., [else])         case(x, value, result, ..., [else]) index(collection, key)
- * .(struct or array of them, 'name') interval(amount, 'day' or 'day to second')
- * cast(x), try_cast(x), whose target is the call's schema
+ *     and, or (any number of arguments), not
+ *     isnull isnotnull istrue isnottrue isfalse isnotfalse
+ *     in(x, a, b, ...)
+ *     between(x, low, high)
+ *     when(condition, result, ..., [else])
+ *     case(x, value, result, ..., [else])
+ *     index(collection, key)
+ *     .(struct or array of them, 'name')
+ *     interval(amount, 'day' or 'day to second')
+ *     cast(x), try_cast(x), whose target is the call's schema
  *
  * count() with no argument is count(*). A call's arguments have exactly the schemas that its code
  * takes, since making it adds the casts. So both sides of `=` have one schema.

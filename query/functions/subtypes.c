@@ -126,7 +126,8 @@ static subtype joined_subtype(list parts)
 
 static const expression *plain_argument(query *q, const char *name, const expression *value)
 {
-    if (value->subtype.length && is_one_of(q, name, "hash")) /* which starts from 1 for these */
+    if (value->subtype.length &&
+        is_one_of(q, name, "hash")) /* Hive's hash of these starts from 1 */
         return CALL(q, value->place, "concat",
                     expression_of_value(q, mr_string("\1"), value->place), value);
     if (is_one_of(q, name, "array map struct named_struct collect_list collect_set"))

@@ -116,12 +116,17 @@ void list_add_all(query *q, list *self, list more)
         list_add(q, self, more.items[i]);
 }
 
-bool list_holds(list self, const void *item)
+long list_index(list self, const void *item)
 {
     for (size_t i = 0; i < self.count; i++)
         if (self.items[i] == item)
-            return true;
-    return false;
+            return (long)i;
+    return -1;
+}
+
+bool list_holds(list self, const void *item)
+{
+    return list_index(self, item) >= 0;
 }
 
 list list_from(query *q, const void *const *items, size_t count)

@@ -81,6 +81,8 @@ char *query_join(query *q, list strings, const char *between);
 void list_add(query *q, list *self, const void *item);
 void list_add_all(query *q, list *self, list more);
 bool list_holds(list self, const void *item);
+/* -1 if it does not hold the item. */
+long list_index(list self, const void *item);
 list list_from(query *q, const void *const *items, size_t count);
 /* LIST(q, a, b) makes a list of these items. */
 #define LIST(q, ...)                                                                               \

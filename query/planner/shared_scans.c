@@ -20,10 +20,7 @@ typedef struct narrowed_scan {
 
 static long place_of(const relation *rows, const column *wanted)
 {
-    for (size_t i = 0; i < rows->columns.count; i++)
-        if (rows->columns.items[i] == wanted)
-            return (long)i;
-    return -1;
+    return list_index(rows->columns, wanted);
 }
 
 static bool drops_unmatched(const relation *rows)

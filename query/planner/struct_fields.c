@@ -6,9 +6,7 @@
 static const column *scan_field(query *q, relation *scan, const column *whole, size_t field)
 {
     size_t count = scan->columns.count;
-    size_t place = 0;
-    while (scan->columns.items[place] != whole)
-        place++;
+    size_t place = (size_t)list_index(scan->columns, whole);
     if (scan->fields[place] >> SQL_FIELD_SHIFT)
         return NULL;
     size_t number = scan->fields[place] | (field + 1) << SQL_FIELD_SHIFT;

@@ -1,8 +1,7 @@
 /* casts.c - Hive's casts, which unlike the SDK's may round. */
 #include "common/time/hive_time.h"
+#include "query/runtime/strings.h"
 #include "query/runtime/times.h"
-
-#include <strings.h>
 
 enum { SECONDS_A_DAY = 86400, MAX_SHOWN_BYTES = 60 };
 
@@ -26,13 +25,6 @@ mr_value sql_to_string(mr_value value)
     return mr_text(copy, text.size);
 }
 
-static char *terminated(mr_value text)
-{
-    char *copy = mr_arena_take(&sql_scratch, text.size + 1);
-    *(char *)mempcpy(copy, text.data, text.size) = '\0';
-    return copy;
-}
-
 /* Java also reads 1.5f, 1d and 0x1p3, but has only one spelling of NaN and of Infinity. */
 static mr_value parse_real(mr_value text)
 {
@@ -50,7 +42,7 @@ static mr_value parse_real(mr_value text)
     text.size -= memchr("dDfF", text.data[text.size - 1], 4) != NULL;
     if (mr_parse_double(text, &real))
         return mr_double(real);
-    char *copy = terminated(text);
+    char *copy = sql_c_string(text);
     char *end;
     real = strtod(copy, &end);
     bool lacks_exponent = strpbrk(copy, "xX") && !strpbrk(copy, "pP");
@@ -73,7 +65,7 @@ static mr_value to_double(mr_value value)
 /* Reads a number of any length, without the digits after this many places. */
 static bool parse_truncated(mr_value text, int places, mr_decimal *number)
 {
-    const char *at = terminated(text);
+    const char *at = sql_c_string(text);
     const char *end = at + text.size;
     bool is_negative = *at == '-';
     at += is_negative || *at == '+';
@@ -140,8 +132,7 @@ static mr_value parse_whole(mr_value text)
     return is_zero || mr_parse_long(text, &number) ? mr_long(number) : mr_null();
 }
 
-/* Java's cast of a float gives the nearest int or long, and 0 for NaN. */
-static int64_t saturated(double real, mr_kind kind)
+int64_t sql_saturated(double real, mr_kind kind)
 {
     int64_t max = kind == MR_LONG ? INT64_MAX : INT32_MAX;
     return isnan(real)                  ? 0
@@ -161,7 +152,8 @@ static mr_value to_whole(mr_value value, mr_kind kind, bool wraps)
     if (mr_is_decimal(value))
         number = mr_decimal_digits(value) / mr_power_of_ten(mr_decimal_scale(value));
     else if (wraps)
-        return sql_wrapped(kind, mr_is_real(value) ? saturated(value.real, kind) : value.integer);
+        return sql_wrapped(kind,
+                           mr_is_real(value) ? sql_saturated(value.real, kind) : value.integer);
     else if (mr_is_real(value) && !(value.real >= -0x1p63 && value.real < 0x1p63))
         return mr_null();
     else if (mr_is_real(value))
@@ -178,8 +170,7 @@ static mr_value parse_boolean(mr_value text, bool guesses)
                                         "yes", "on",    "1",  "t",   "y"};
     enum { FALSE_WORDS = 5 };
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strlen(words[i]) == text.size &&
-            (!i || strncasecmp(words[i], text.data, text.size) == 0))
+        if (sql_is_word(text, words[i]))
             return mr_bool(i >= FALSE_WORDS);
     return guesses ? mr_bool(true) : mr_null();
 }

@@ -18,7 +18,7 @@ MR_INLINE mr_value sql_make(const mr_schema *schema, const mr_value *parts, size
 /* Takes keys and values in turn. A key keeps its first place and its last value. Returns how many
  * parts are left. */
 size_t sql_merge_repeated_keys(mr_value *list, size_t count);
-/* It does that to `list` first. */
+/* Merges the repeated keys in `list`, which it changes. */
 mr_value sql_make_map(const mr_schema *schema, mr_value *list, size_t count);
 
 mr_value sql_order_maps(const mr_schema *schema, mr_value value);

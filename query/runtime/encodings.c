@@ -3,6 +3,7 @@
 #include "base/hex.h"
 #include "base/utf8.h"
 #include "common/text/base64.h"
+#include "common/text/uuid.h"
 #include "common/time/hybrid_calendar.h"
 #include "query/runtime/operators.h"
 #include "query/runtime/strings.h"
@@ -12,7 +13,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 #include <unistd.h>
 
 static mr_buffer built;
@@ -135,11 +135,6 @@ mr_value sql_unbase64(mr_value text)
     return keep_bytes();
 }
 
-static bool is_named(mr_value charset, const char *name)
-{
-    return charset.size == strlen(name) && strncasecmp(charset.data, name, charset.size) == 0;
-}
-
 /* Appends to `built`. */
 static bool convert(mr_value place, mr_value from, mr_value charset, bool encodes)
 {
@@ -147,7 +142,7 @@ static bool convert(mr_value place, mr_value from, mr_value charset, bool encode
     enum { COUNT = sizeof names / sizeof *names };
     static iconv_t converters[COUNT][2];
     size_t i = 0;
-    while (i < COUNT && !is_named(charset, names[i]))
+    while (i < COUNT && !sql_is_word(charset, names[i]))
         i++;
     iconv_t *converter = i < COUNT ? &converters[i][encodes] : NULL;
     if (converter && !*converter)
@@ -176,7 +171,7 @@ static bool convert(mr_value place, mr_value from, mr_value charset, bool encode
 mr_value sql_encode(mr_value place, mr_value text, mr_value charset)
 {
     built.size = 0;
-    if (is_named(charset, "UTF-16")) {
+    if (sql_is_word(charset, "UTF-16")) {
         charset = mr_string("UTF-16BE");
         mr_buffer_append(&built, "\xfe\xff", text.size ? 2 : 0);
     }
@@ -186,7 +181,7 @@ mr_value sql_encode(mr_value place, mr_value text, mr_value charset)
 mr_value sql_decode(mr_value place, mr_value bytes, mr_value charset)
 {
     built.size = 0;
-    if (is_named(charset, "UTF-16")) {
+    if (sql_is_word(charset, "UTF-16")) {
         bool is_little = bytes.size >= 2 && memcmp(bytes.data, "\xff\xfe", 2) == 0;
         charset = mr_string(is_little ? "UTF-16LE" : "UTF-16BE");
         if (is_little || (bytes.size >= 2 && memcmp(bytes.data, "\xfe\xff", 2) == 0))
@@ -278,20 +273,12 @@ mr_value sql_soundex(mr_value text)
 
 mr_value sql_uuid(void)
 {
-    enum { BYTES = 16, SIZE = 36 };
-    unsigned char bytes[BYTES];
+    unsigned char bytes[UUID_SIZE];
     if (getentropy(bytes, sizeof bytes) != 0) {
         mr_fail(sql_task, "this machine gives no random bytes for uuid()");
         return mr_null();
     }
     bytes[6] = (bytes[6] & 0x0f) | 0x40;
     bytes[8] = (bytes[8] & 0x3f) | 0x80;
-    char *text = mr_arena_take(&sql_scratch, SIZE);
-    char *at = text;
-    for (size_t i = 0; i < BYTES; i++, at += 2) {
-        if (i >= 4 && i <= 10 && i % 2 == 0)
-            *at++ = '-';
-        hex_put(at, bytes[i]);
-    }
-    return mr_text(text, SIZE);
+    return uuid_text((const char *)bytes, mr_arena_take(&sql_scratch, UUID_TEXT_SIZE));
 }

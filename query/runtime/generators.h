@@ -21,7 +21,7 @@ sql_generated sql_inline(mr_value array, const mr_schema *schema);
 typedef struct sql_generator {
     sql_generated rest;
     size_t width;
-    /* One row may give any number, so those have their own sql_scratch. This is the other. */
+    /* Swapped with sql_scratch, so that the input row's values outlast each generated row's. */
     mr_arena scratch;
     mr_buffer gathered; /* of mr_value */
 } sql_generator;

@@ -15,7 +15,7 @@ enum {
     MAX_MAP_BYTES = 1 << 30
 };
 
-/* A slot can name no later place. */
+/* A slot holds a group's offset in 32 bits, counted in words. */
 static const size_t MAX_BYTES = (size_t)16 << 30;
 
 sql_groups *sql_growing_groups;

@@ -3,9 +3,8 @@
  *
  * A map aggregates into a table that fits the CPU's cache, and sends its groups on whenever it is
  * full. It goes unused for a while if it merges few rows, and grows if the same groups come again.
- * A reducer merges the groups of one
- * partition at a time. A group is a record whose values are the aggregates' states and then the
- * packed keys.
+ * A reducer merges the groups of one partition at a time. A group is a record whose values are the
+ * aggregates' states and then the packed keys.
  */
 #ifndef SQL_GROUPS_H
 #define SQL_GROUPS_H

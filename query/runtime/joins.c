@@ -134,8 +134,8 @@ bool sql_join_next(sql_join *self)
         if (self->state == SQL_NEEDS_LEFT) {
             next_left(self);
         } else if (self->state == SQL_PROBING) {
-            bool is_settled = self->has_match && self->gives & SQL_FIRST_MATCH;
-            if ((self->right = is_settled ? NULL : sql_next_match(&self->probe)))
+            bool is_decided = self->has_match && self->gives & SQL_FIRST_MATCH;
+            if ((self->right = is_decided ? NULL : sql_next_match(&self->probe)))
                 return true;
             self->state = SQL_NEEDS_LEFT;
             if (self->is_last_portion &&

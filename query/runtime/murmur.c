@@ -1,4 +1,5 @@
 /* murmur.c - Hive's second hash for buckets: Murmur3 over each value's bytes in Java. */
+#include "common/writables/writable.h"
 #include "query/runtime/encodings.h"
 
 #include <math.h>
@@ -57,17 +58,6 @@ static uint32_t of_decimal(mr_value value)
     return of_number(digits, size);
 }
 
-/* Hadoop's VLong. */
-static char *put_vlong(char *to, int64_t number)
-{
-    if (number >= -112 && number <= 127)
-        return put_number(to, number, 1);
-    const uint64_t bits = (uint64_t)(number < 0 ? ~number : number);
-    const int size = 8 - __builtin_clzll(bits) / 8;
-    *to++ = (char)((number < 0 ? -120 : -112) - size);
-    return put_number(to, bits, (size_t)size);
-}
-
 /* As TimestampWritable: 31 bits of the seconds, the fraction's digits reversed, and the other bits.
  */
 static uint32_t of_timestamp(mr_value time)
@@ -80,9 +70,9 @@ static uint32_t of_timestamp(mr_value time)
     char *to =
         put_number(bytes, (time.integer & INT32_MAX) | (high || time.size ? 1L << 31 : 0), 4);
     if (high || time.size)
-        to = put_vlong(to, high ? -reversed - 1 : reversed);
+        to += vlong_store(to, high ? -reversed - 1 : reversed);
     if (high)
-        to = put_vlong(to, high);
+        to += vlong_store(to, high);
     return murmur(bytes, (size_t)(to - bytes));
 }
 

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { MAX_SCALE = 9999, AVERAGE_DIGITS = 34, LEAST_QUOTIENT_SCALE = 6 };
+enum { MAX_SCALE = 9999, AVERAGE_DIGITS = 34, MIN_QUOTIENT_SCALE = 6 };
 
 /* The bytes are a size, the digits with zeros after them up to 38, and the scale, all big-endian. A
  * size lies above or below ZERO by the number's sign, and the further the larger its exponent. */
@@ -237,7 +237,7 @@ mr_value pig_calculate(mr_value place, char operation, mr_value left, mr_value r
         return pig_warn("DIVIDE_BY_ZERO");
     if (operation == '/') {
         int scale = a.scale + precision_of(size_of(b)) + 1;
-        fits = divide(&a, b, scale > LEAST_QUOTIENT_SCALE ? scale : LEAST_QUOTIENT_SCALE, true);
+        fits = divide(&a, b, scale > MIN_QUOTIENT_SCALE ? scale : MIN_QUOTIENT_SCALE, true);
     } else if (operation == '*') {
         a.scale += b.scale;
         fits = !__builtin_mul_overflow(a.digits, b.digits, &a.digits);

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
 
 mr_value pig_warn(const char *warning)
 {
@@ -22,10 +21,10 @@ static bool take_byte(mr_value *text, char wanted)
 }
 
 /* Gives -1 if there is no digit. */
-static int64_t take_digits(mr_value *text, int most)
+static int64_t take_digits(mr_value *text, int max_digits)
 {
     int64_t number = -1;
-    while (most-- && text->size && isdigit((unsigned char)*text->data)) {
+    while (max_digits-- && text->size && isdigit((unsigned char)*text->data)) {
         number = (number < 0 ? 0 : number * 10) + *text->data - '0';
         take_byte(text, *text->data);
     }
@@ -85,11 +84,6 @@ bool pig_parse_datetime(mr_value text, mr_value *time)
     return !text.size && clock >= 0 && mr_calendar_of(mr_timestamp(days * 86400, 0)).day == day;
 }
 
-static bool is_word(mr_value text, const char *word)
-{
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 static mr_value parse_biginteger(mr_value text)
 {
     mr_decimal number;
@@ -124,7 +118,7 @@ mr_value pig_parse(mr_value text, mr_schema_id id)
     case MR_SCHEMA_DECIMAL:
         return parse_biginteger(text);
     case MR_SCHEMA_BOOLEAN:
-        if (is_word(text, "true") || is_word(text, "false"))
+        if (sql_is_word(text, "true") || sql_is_word(text, "false"))
             return mr_bool(text.size == strlen("true"));
         break;
     case MR_SCHEMA_INSTANT:
@@ -225,16 +219,6 @@ static mr_value cast_parts(mr_value place, mr_value whole, const mr_schema *from
     return sql_make(to, parts, count);
 }
 
-/* As in Java, a real that is too large becomes the largest number, and NaN becomes 0. */
-static int64_t whole_of_real(double real, mr_kind kind)
-{
-    int64_t most = kind == MR_INT ? INT32_MAX : INT64_MAX;
-    return isnan(real)            ? 0
-           : real >= (double)most ? most
-           : real < -(double)most ? -most - 1
-                                  : (int64_t)real;
-}
-
 static bool is_zero(mr_value number)
 {
     return mr_is_real(number)      ? number.real == 0
@@ -251,7 +235,7 @@ static mr_value cast_number(mr_value place, mr_value value, const mr_schema *to)
     if (value.tag == MR_BOOL)
         value = mr_int(value.integer);
     if (mr_is_real(value) && to->id <= MR_SCHEMA_BIGINT)
-        return mr_number((mr_kind)to->id, whole_of_real(value.real, (mr_kind)to->id));
+        return mr_number((mr_kind)to->id, sql_saturated(value.real, (mr_kind)to->id));
     if (mr_is_real(value) && to->id == MR_SCHEMA_DECIMAL && !to->scale)
         value = mr_double(trunc(value.real));
     if (mr_is_integer(value) && to->id <= MR_SCHEMA_BIGINT &&

@@ -4,10 +4,10 @@
 mr_value pig_from_csv(const mr_schema *open, mr_value line, mr_value delimiter)
 {
     const char *end = line.data + line.size;
-    size_t most = 1;
+    size_t max_cells = 1;
     for (const char *at = line.data; at < end; at++)
-        most += *at == *delimiter.data;
-    mr_value *cells = sql_value_room(most);
+        max_cells += *at == *delimiter.data;
+    mr_value *cells = sql_value_room(max_cells);
     size_t count = 0;
     char *start = mr_arena_take(&sql_scratch, line.size + 1);
     char *to = start;

@@ -7,9 +7,9 @@
 
 static mr_value scalar_of(json_item item, const mr_schema *schema)
 {
-    bool is_truth = item.kind == JSON_TRUE || item.kind == JSON_FALSE;
-    mr_value text = is_truth ? mr_string(item.kind == JSON_TRUE ? "true" : "false")
-                             : mr_text(item.data, item.size);
+    bool is_boolean = item.kind == JSON_TRUE || item.kind == JSON_FALSE;
+    mr_value text = is_boolean ? mr_string(item.kind == JSON_TRUE ? "true" : "false")
+                               : mr_text(item.data, item.size);
     if (item.kind >= JSON_ARRAY) {
         static mr_buffer printed;
         printed.size = 0;
@@ -49,7 +49,7 @@ static mr_value tuple_of(json_item object, const mr_schema *schema, const mr_sch
     bool is_by_name = known == members || known >= schema->count;
     if (!is_by_name && members != schema->count)
         pig_warn(BAD_RECORD);
-    mr_value *fields = memset(sql_value_room(schema->count), 0, schema->count * sizeof *fields);
+    mr_value *fields = sql_new_values(schema->count);
     const char *at = object.data;
     for (size_t i = 0; json_next(&at, end, &name) && json_next(&at, end, &part); i++) {
         size_t field = is_by_name ? field_named(named, name, i) : i;
@@ -82,7 +82,7 @@ static mr_value value_of(json_item item, const mr_schema *schema, const mr_schem
         const mr_schema *names = named->children[i % schema->count];
         if (item.kind == JSON_ARRAY && own->id == MR_SCHEMA_STRUCT && part.kind != JSON_OBJECT) {
             /* A bag takes a plain item as the first field of a tuple. */
-            mr_value *fields = memset(sql_value_room(own->count), 0, own->count * sizeof *fields);
+            mr_value *fields = sql_new_values(own->count);
             *fields = value_of(part, own->children[0], names->children[0]);
             parts[i] = sql_make(own, fields, own->count);
         } else {

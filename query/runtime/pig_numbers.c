@@ -18,10 +18,8 @@ typedef enum rounding_mode {
 mr_value pig_round(mr_value real)
 {
     double below = floor(real.real);
-    double whole = isnan(below) ? 0 : below + (real.real - below >= 0.5);
-    if (real.tag == MR_FLOAT)
-        return mr_int((int32_t)fmax(INT32_MIN, fmin(INT32_MAX, whole)));
-    return mr_long(whole >= 0x1p63 ? INT64_MAX : whole < -0x1p63 ? INT64_MIN : (int64_t)whole);
+    mr_kind kind = real.tag == MR_FLOAT ? MR_INT : MR_LONG;
+    return mr_number(kind, sql_saturated(below + (real.real - below >= 0.5), kind));
 }
 
 /* `side` is the sign of what is dropped, less a half. */

@@ -1,11 +1,12 @@
 #include "query/runtime/scripts.h"
 
+#include "query/runtime/strings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -240,9 +241,9 @@ bool sql_script_row(mr_value *lines, mr_value delimiter, bool last_takes_rest, m
 
 mr_value sql_script_boolean(const mr_value *place, mr_value field)
 {
-    if (field.size == 4 && strncasecmp(field.data, "true", 4) == 0)
+    if (sql_is_word(field, "true"))
         return mr_bool(true);
-    if (field.size == 5 && strncasecmp(field.data, "false", 5) == 0)
+    if (sql_is_word(field, "false"))
         return mr_bool(false);
     if (!field.size || sql_is_lenient)
         return mr_null();

@@ -12,7 +12,7 @@
 #include "query/runtime/windows.h"
 
 enum { CHUNK_ROWS = 1024 };
-/* Whose growing parts each of a call's memories holds. */
+/* A call's three arenas for states that grow, by how long each is kept. */
 enum { UNTIL_NEXT_SPLIT, FOR_CHUNK, FOR_RESULT };
 
 static void clear_memory(sql_window_call *call, int which)

@@ -2,6 +2,8 @@
 
 #include "query/runtime/packed.h"
 
+#include <strings.h>
+
 enum { MAX_SHORT_PART = 64 };
 
 bool sql_text_fits(uint64_t size)
@@ -54,6 +56,12 @@ static const char *find(mr_value text, mr_value part)
 bool sql_has_part(mr_value bytes, mr_value part)
 {
     return find(bytes, part) != NULL;
+}
+
+bool sql_is_word(mr_value text, const char *word)
+{
+    return text.size == strlen(word) &&
+           (!text.size || strncasecmp(text.data, word, text.size) == 0);
 }
 
 static bool continues(char byte)

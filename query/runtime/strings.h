@@ -15,6 +15,8 @@ char *sql_c_string(mr_value text);
 bool sql_starts_with_foreign_letter(mr_value text);
 /* 0 for a capital, 1 for a small letter, 2 for a digit, and otherwise 3. */
 int sql_character_class(uint32_t code);
+/* Whether the text is this word, in any case of ASCII letters. */
+bool sql_is_word(mr_value text, const char *word);
 bool sql_has_part(mr_value bytes, mr_value part);
 
 mr_value sql_length(mr_value text);

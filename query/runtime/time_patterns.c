@@ -199,7 +199,7 @@ static int read_word(sql_text_reader *self, sql_time_part field, const char *con
     return -1;
 }
 
-/* Gives a day more than the offset, which is so never negative. */
+/* Gives the offset in seconds plus one day, so that -1 can mean that there is none. */
 static int read_offset(sql_text_reader *self, sql_time_part field)
 {
     if (field.letter == 'X' && sql_accept(self, "Z", 1))

@@ -4,8 +4,6 @@
 #include "query/runtime/patterns.h"
 #include "query/runtime/strings.h"
 
-#include <strings.h>
-
 enum { PROTOCOL, AUTHORITY, USERINFO, HOST, FILE_PART, PATH, QUERY, REF, PART_COUNT };
 
 static const char *const NAMES[] = {"PROTOCOL", "AUTHORITY", "USERINFO", "HOST",
@@ -22,17 +20,12 @@ static mr_value cut(mr_value *text, char mark)
     return after;
 }
 
-static bool is_word(mr_value text, const char *word)
-{
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
 /* Java refuses a protocol that it cannot open. */
 static mr_value known_protocol(mr_value name)
 {
     static const char *const known[] = {"http", "https", "ftp", "file", "mailto", "jar"};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (is_word(name, known[i]))
+        if (sql_is_word(name, known[i]))
             return mr_string(known[i]);
     return mr_null();
 }
@@ -69,7 +62,7 @@ static bool parse(mr_value text, mr_value *parts)
     while (text.size && (unsigned char)*text.data <= ' ')
         text = mr_text(text.data + 1, text.size - 1);
     mr_value rest = cut(&text, ':');
-    if (is_word(text, "url")) {
+    if (sql_is_word(text, "url")) {
         text = rest;
         rest = cut(&text, ':');
     }
@@ -80,7 +73,7 @@ static bool parse(mr_value text, mr_value *parts)
     parts[HOST] = mr_string("");
     parts[REF] = cut(&rest, '#');
     const char *end = rest.data + rest.size;
-    if (is_word(text, "jar") && !memmem(rest.data, rest.size, "!/", 2))
+    if (sql_is_word(text, "jar") && !memmem(rest.data, rest.size, "!/", 2))
         return false;
     parts[QUERY] = cut(&rest, '?');
     bool is_mail = *parts[PROTOCOL].data == 'm';

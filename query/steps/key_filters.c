@@ -18,14 +18,6 @@ const column *column_within(const expression *value)
     return (widens ? from : value)->column;
 }
 
-static long place_among(list columns, const column *wanted)
-{
-    for (size_t i = 0; i < columns.count; i++)
-        if (columns.items[i] == wanted)
-            return (long)i;
-    return -1;
-}
-
 static const column *defined_from(list definitions, const column *defined)
 {
     EACH(const definition, each, definitions)
@@ -46,7 +38,7 @@ static bool partitions_by(const relation *windows, const column *key)
 
 void find_sources(query *q, const relation *rows, const column *key, list *found)
 {
-    long place = place_among(rows->columns, key);
+    long place = list_index(rows->columns, key);
     if (place < 0)
         return;
     switch (rows->kind) {

@@ -4,6 +4,7 @@
  * A batch of a table is first narrowed by one loop for each test, which reads only that test's
  * columns. The main loop then reads the others for the rows that are left.
  */
+#include "query/functions/table.h"
 #include "query/runtime/batches.h"
 #include "query/steps/stream.h"
 
@@ -143,15 +144,12 @@ static void keep_rows(stream *self, const char *passes, text *before, text *afte
 
 static bool is_exact_number(const mr_schema *schema)
 {
-    return (schema->id >= MR_SCHEMA_TINYINT && schema->id <= MR_SCHEMA_BIGINT) ||
-           schema->id == MR_SCHEMA_DECIMAL;
+    return is_whole(schema) || schema->id == MR_SCHEMA_DECIMAL;
 }
 
-static int whole_digits(const mr_schema *schema)
+static int whole_digits(query *q, const mr_schema *exact)
 {
-    static const int of_integers[] = {3, 5, 10, 19};
-    return schema->id == MR_SCHEMA_DECIMAL ? schema->precision - schema->scale
-                                           : of_integers[schema->id - MR_SCHEMA_TINYINT];
+    return as_decimal(q, exact)->precision - exact->scale;
 }
 
 /* The table's number for the column that `value` is, perhaps in a wider type; otherwise -1. */
@@ -160,7 +158,7 @@ static long field_of(const stream *self, const expression *value)
     const expression *from = is_call_of(value, "cast") ? value->arguments.items[0] : NULL;
     if (from && is_exact_number(from->schema) && is_exact_number(value->schema) &&
         value->schema->scale >= from->schema->scale &&
-        whole_digits(value->schema) >= whole_digits(from->schema))
+        whole_digits(self->c->q, value->schema) >= whole_digits(self->c->q, from->schema))
         value = from;
     for (size_t i = 0; value->schema->id < MR_SCHEMA_ARRAY && i < self->scan->columns.count; i++)
         if (self->scan->columns.items[i] == value->column &&

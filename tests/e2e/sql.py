@@ -70,5 +70,4 @@ def assert_as_duckdb(mrjob, query, tables, *options, ordered=False):
 
 
 def plan_of(mrjob, query, tables, *options):
-    named = [f"--table={name}={path}" for name, path in tables.items()]
-    return mrjob("sql", *options, *named, f"EXPLAIN {query}").stdout
+    return mrjob("sql", *options, *table_options(tables), f"EXPLAIN {query}").stdout
