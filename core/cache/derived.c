@@ -55,7 +55,8 @@ bool cache_derive_once(mr_task *task, const char *source, const char *path, mr_d
         }
         mr_progress(task);
         has_helped = has_helped || bring_in_pages(unfinished);
-        const size_t pause_us = size_clamp(waited_us / WAITED_PER_PAUSE, MIN_PAUSE_US, MAX_PAUSE_US);
+        const size_t pause_us =
+            size_clamp(waited_us / WAITED_PER_PAUSE, MIN_PAUSE_US, MAX_PAUSE_US);
         usleep((useconds_t)pause_us);
         waited_us += pause_us;
     }

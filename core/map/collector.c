@@ -79,15 +79,14 @@ MR_INLINE void enqueue(collector *self, slot_key key, bool is_short, uint32_t pa
 
 /* Loads 16 bytes whatever the key's size: a branch on the size would be mispredicted for most
  * words. The caller checks that all 16 lie in one page, so the load cannot fault. */
-__attribute__((no_sanitize("address"))) static inline slot_key
-load_short_key(const char *key, size_t size)
+__attribute__((no_sanitize("address"))) static inline slot_key load_short_key(const char *key,
+                                                                              size_t size)
 {
     static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
     typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
     const unaligned_word *words = (const unaligned_word *)key;
     const unaligned_word *mask = (const unaligned_word *)((const char *)masks + 16 - size);
-    return (slot_key){words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)(size + 1)
-                                                                              << 56};
+    return (slot_key){words[0] & mask[0], (words[1] & mask[1]) | (uint64_t)(size + 1) << 56};
 }
 
 static inline bool can_overread(const char *key, size_t size)
@@ -159,7 +158,8 @@ static void emit_number_to_table(mr_task *task, mr_value key, mr_value value)
 static void emit_integers_to_table(mr_task *task, mr_value key, mr_value value)
 {
     collector *self = task->sink;
-    if (MR_UNLIKELY(size_and_tag(key) != self->key_word || size_and_tag(value) != self->value_word)) {
+    if (MR_UNLIKELY(size_and_tag(key) != self->key_word ||
+                    size_and_tag(value) != self->value_word)) {
         emit_to_table(task, key, value);
         return;
     }
@@ -291,26 +291,25 @@ void collector_init(collector *self, const step *of, key_codec *order,
 {
     mr_task *task = order->task;
     const mr_combiner *combiner = &of->combiner;
-    *self = (collector){
-        .task = task,
-        .step = of,
-        .order = order,
-        .key_tag = order->key_tag,
-        .value_tag = order->value_tag,
-        .key_word = size_and_tag((mr_value){.tag = order->key_tag}),
-        .value_word = size_and_tag((mr_value){.tag = order->value_tag}),
-        .unchecked_size =
-            tag_has_nanoseconds(order->key_tag) || tag_has_nanoseconds(order->value_tag)
-                ? 0
-                : mr_record_limit(task),
-        .memory = options->memory,
-        .sort_memory = useful_sort_memory(task),
-        .out = {task, options->path, (uint32_t)task->info.number, of->spill_codec,
-                .segments = options->segments},
-        .sorted = {order, &self->out, .partitions = (uint32_t)of->reducers},
-        .combine = {
-            order, combiner, .step = of,
-            .plan = (combine_plan)mr_property_long(task, SETTING_COMBINE_PLAN, COMBINE_FREELY)}};
+    *self = (collector){.task = task,
+                        .step = of,
+                        .order = order,
+                        .key_tag = order->key_tag,
+                        .value_tag = order->value_tag,
+                        .key_word = size_and_tag((mr_value){.tag = order->key_tag}),
+                        .value_word = size_and_tag((mr_value){.tag = order->value_tag}),
+                        .unchecked_size = tag_has_nanoseconds(order->key_tag) ||
+                                                  tag_has_nanoseconds(order->value_tag)
+                                              ? 0
+                                              : mr_record_limit(task),
+                        .memory = options->memory,
+                        .sort_memory = useful_sort_memory(task),
+                        .out = {task, options->path, (uint32_t)task->info.number, of->spill_codec,
+                                .segments = options->segments},
+                        .sorted = {order, &self->out, .partitions = (uint32_t)of->reducers},
+                        .combine = {order, combiner, .step = of,
+                                    .plan = (combine_plan)mr_property_long(
+                                        task, SETTING_COMBINE_PLAN, COMBINE_FREELY)}};
     /* The table would reorder the values of different keys that compare as equal. Its logs
      * hold numbers of 64 bits, which a timestamp exceeds. */
     self->uses_table = combiner->combine && !combiner_is_late(combiner) &&

@@ -381,7 +381,8 @@ static partition_writer *open_partitions(mr_task *task, const step *of, const mr
     self->task = task;
     self->format = of->output_format;
     self->memory = whole->memory;
-    file_buffers_init(&self->buffers, task, of, FOR_PARTITIONS, (file_consumer){write_file, NULL, self},
+    file_buffers_init(&self->buffers, task, of, FOR_PARTITIONS,
+                      (file_consumer){write_file, NULL, self},
                       size_min(whole->memory, MAX_BUFFER_MEMORY));
     if (!partition_by_init(task, &self->plan, of->partition_by, self->format, whole))
         return self;

@@ -351,7 +351,7 @@ static size_t count_range_workers(const reducer *self)
  * own. Returns the memory that this takes of `memory`. */
 static size_t plan_buffers(reducer *self, size_t memory)
 {
-    const size_t uses = (size_t)!!self->buffers[0] + !!self->buffers[1];
+    const size_t uses = (size_t) !!self->buffers[0] + !!self->buffers[1];
     if (!uses || !self->range_workers_reduce || self->worker_count < MIN_FILE_WRITERS ||
         memory / 2 / uses < MIN_BUFFER_MEMORY)
         return 0;

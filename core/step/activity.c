@@ -25,9 +25,9 @@ static const mr_values *watched_values;
 static position read_position(const mr_task *task)
 {
     return (position){__atomic_load_n(&task->place.ordinal, __ATOMIC_RELAXED),
-                    __atomic_load_n(&task->place.index, __ATOMIC_RELAXED),
-                    watched_values ? __atomic_load_n(&watched_values->next, __ATOMIC_RELAXED)
-                                   : NULL};
+                      __atomic_load_n(&task->place.index, __ATOMIC_RELAXED),
+                      watched_values ? __atomic_load_n(&watched_values->next, __ATOMIC_RELAXED)
+                                     : NULL};
 }
 
 static bool wait_for_stop(void)

@@ -86,12 +86,13 @@ static bool map_file(sql_broadcast *self, const char *path)
     if (stat(path, &found) != 0 || !S_ISREG(found.st_mode))
         return false;
     const size_t size = (size_t)found.st_size;
-    file_window window = {sql_task, mr_file_open(sql_task, path), .limit = size_min(size, USUAL_HEADER_SIZE)};
+    file_window window = {sql_task, mr_file_open(sql_task, path),
+                          .limit = size_min(size, USUAL_HEADER_SIZE)};
     sequence_header header = {0};
-    const char *data = window.file && sequence_header_read(&window, &header) &&
-                               header.compression == SEQUENCE_NONE
-                           ? map_with_slack(self, path, size)
-                           : NULL;
+    const char *data =
+        window.file && sequence_header_read(&window, &header) && header.compression == SEQUENCE_NONE
+            ? map_with_slack(self, path, size)
+            : NULL;
     bool is_mapped = data && add_frames(self, data + header.size, data + size, header.sync);
     sequence_header_free(&header);
     mr_buffer_free(&window.bytes);

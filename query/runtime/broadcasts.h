@@ -11,7 +11,8 @@ typedef struct sql_broadcast {
     mr_arena copies;    /* the blocks, if their files could not be mapped */
 } sql_broadcast;
 
-/* `path` is a file or a folder. Whether it has so few files and bytes that each task may read it. */
+/* `path` is a file or a folder. Whether it has so few files and bytes that each task may read it.
+ */
 bool sql_broadcast_is_small(const char *path, size_t max_size);
 /* A failure is recorded on the task. */
 void sql_broadcast_open(sql_broadcast *self, const char *path);

@@ -2,8 +2,9 @@
  * table_building.c - builds a table in passes over its records.
  *
  * The tasks that wait for a shared table leave their cores idle, so threads share each pass. Each
- * owns a range of the numbers, and with it their bits, slots and records. So they need no locks, and
- * the table is the same however many there are. Only the first pass of a hashed table is shared.
+ * owns a range of the numbers, and with it their bits, slots and records. So they need no locks,
+ * and the table is the same however many there are. Only the first pass of a hashed table is
+ * shared.
  */
 #include "query/runtime/table_building.h"
 
@@ -20,7 +21,8 @@ enum {
     MAX_PRIVATE_BYTES = 1 << 20, /* each task builds a smaller table itself */
     MAX_THREADS = 8,
     BLOCKS_PER_THREAD = 4,
-    MAX_READS_PER_BLOCK = 3, /* on average; a thread passes over a block that has none of its numbers */
+    MAX_READS_PER_BLOCK =
+        3, /* on average; a thread passes over a block that has none of its numbers */
     MAX_CACHED_BYTES = 1 << 20,
     SPARE_BITS = 2 << 20,
     BITS_PER_RECORD = 64,
@@ -142,7 +144,8 @@ static void add_facts(table_header *table, sql_records block, const block_facts 
     for (size_t i = 0; i < table->number_count; i++) {
         int64_t *min = &table->view.numbers[i].min;
         *min = facts->minima[i] < *min ? facts->minima[i] : *min;
-        table->maxima[i] = facts->maxima[i] > table->maxima[i] ? facts->maxima[i] : table->maxima[i];
+        table->maxima[i] =
+            facts->maxima[i] > table->maxima[i] ? facts->maxima[i] : table->maxima[i];
     }
 }
 

@@ -174,8 +174,8 @@ static void resolve(mr_task *task, coordinator_state *self, wire *in, mr_buffer 
             wire_put_string(out, library);
 }
 
-/* The driver starts and ends tasks one by one, and a query's tasks are short. So a step ends soonest
- * if their number grows with the square root of its input. */
+/* The driver starts and ends tasks one by one, and a query's tasks are short. So a step ends
+ * soonest if their number grows with the square root of its input. */
 static size_t useful_tasks(const coordinator_state *self)
 {
     enum { MIN_TASKS = 8, BYTES_AS_SLOW_AS_A_START = 256 << 10 };

@@ -208,7 +208,8 @@ static void add_piece(void *state, const char *summary, size_t size)
     const char *last = summary + 1;
     const char *first = frame_end(last);
     shift_entries(first, summary + size, mr_file_size(writer->data.out.file), &writer->entries);
-    if (check_order(task, writer, first, frame_end(first)) && check_order(task, writer, last, first))
+    if (check_order(task, writer, first, frame_end(first)) &&
+        check_order(task, writer, last, first))
         write_entries(task, writer);
 }
 
