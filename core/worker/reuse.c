@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -96,6 +97,11 @@ static bool is_small(void)
     return (pages - strtoul(shared, NULL, 10)) * (size_t)getpagesize() <= memory_limit;
 }
 
+static bool shrink_to_fit(void)
+{
+    return is_small() || (malloc_trim(0) && is_small());
+}
+
 /* Types and plugins may still point into the properties and counters, so those are not freed. */
 static bool forget_attempt(mr_task *task)
 {
@@ -135,7 +141,7 @@ static int run_attempts(const char *const *argv, bool has_users_job)
         if (has_users_job && !plain_job_is_alone())
             return status;
         (void)fflush(NULL);
-        if (status || count == MAX_ATTEMPTS || !is_small() || !forget_attempt(task_current()) ||
+        if (status || count == MAX_ATTEMPTS || !shrink_to_fit() || !forget_attempt(task_current()) ||
             !socket_send(driver_socket, "", 1) || kill(getppid(), SIGCHLD) != 0)
             _exit(status);
         cache_unmap_derived();

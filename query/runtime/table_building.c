@@ -21,8 +21,7 @@ enum {
     MAX_PRIVATE_BYTES = 1 << 20, /* each task builds a smaller table itself */
     MAX_THREADS = 8,
     BLOCKS_PER_THREAD = 4,
-    MAX_READS_PER_BLOCK =
-        3, /* on average; a thread passes over a block that has none of its numbers */
+    MAX_READS_PER_BLOCK = 3, /* on average; a thread skips blocks with none of its numbers */
     MAX_CACHED_BYTES = 1 << 20,
     SPARE_BITS = 2 << 20,
     BITS_PER_RECORD = 64,

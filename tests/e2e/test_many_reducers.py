@@ -1,5 +1,6 @@
 """Many reducers may share a process, but none finds what another left there."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -78,3 +79,11 @@ def test_state_that_cannot_be_put_back_needs_a_process_for_each(mrjob, state):
     processes, states, _ = run(mrjob, state)
     assert list(states.values()) == [REDUCERS]
     assert processes == REDUCERS
+
+
+def test_a_short_query_step_uses_only_some_of_many_workers(mrjob):
+    mrjob.write("t.csv", "k,v\n" + "".join(f"{k},{'v' * 997}\n" for k in range(10)) * 2400)
+    query = "SELECT k, count(*) FROM 't.csv' GROUP BY k ORDER BY k"
+    ran = json.loads(mrjob("sql", "--json", "--workers=32", "--output=out", query).stdout)
+    assert ran["counters"][JOB_COUNTERS]["MAP_TASKS"] == 10 + 1  # the sort has one
+    assert [line.count(b"2400") for line in mrjob.output().splitlines()][-10:] == [1] * 10
