@@ -12,8 +12,7 @@ enum { LENGTH_SIZE = 4, HEADER_SIZE = 2 * LENGTH_SIZE, MAX_VARINT_SIZE = 5, INSI
 
 static bool read_more(mr_task *task, mr_file *file, uint64_t *offset, size_t size, mr_buffer *out)
 {
-    if (size > mr_file_size(file) - *offset ||
-        mr_file_read(file, *offset, mr_buffer_reserve(out, size), size) != (int64_t)size)
+    if (mr_file_read(file, *offset, mr_buffer_reserve(out, size), size) != (int64_t)size)
         return fail_cut_short(task, "snappy");
     *offset += size;
     out->size += size;

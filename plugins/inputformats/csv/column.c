@@ -240,14 +240,15 @@ MR_INLINE const char *parse_rows(mr_schema_id id, column *self, row_batch *batch
     const char *text = batch->rows.input->data;
     const uint32_t *marks = batch->rows.marks + self->index;
     const bool is_ascii = batch->is_ascii || batch->table->rules; /* Hive checks no text */
-    const bool has_runs =
-        !rows.rows && (id == MR_SCHEMA_BIGINT || id == MR_SCHEMA_DECIMAL || (id == MR_SCHEMA_STRING && is_ascii));
+    const bool has_runs = !rows.rows && (id == MR_SCHEMA_BIGINT || id == MR_SCHEMA_DECIMAL ||
+                                         (id == MR_SCHEMA_STRING && is_ascii));
     for (size_t i = 0, next_run = 0; i < rows.count; i++) {
         if (has_runs && i == next_run) {
             const cell_run run = {text, marks, batch->first_marks + i, rows.count - i};
             i += id == MR_SCHEMA_STRING ? run_of_strings(run, &batch->rows.dialect, values + i)
-                 : id == MR_SCHEMA_DECIMAL ? run_of_whole_decimals(run, bounds, values + i)
-                                        : run_of_integers(run, bounds.max, bounds.tag, values + i);
+                 : id == MR_SCHEMA_DECIMAL
+                     ? run_of_whole_decimals(run, bounds, values + i)
+                     : run_of_integers(run, bounds.max, bounds.tag, values + i);
             if (i == rows.count)
                 break;
             next_run = i + ROWS_BETWEEN_RUNS;
