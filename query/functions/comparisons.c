@@ -30,13 +30,13 @@ void cast_for_extreme(query *q, expression *call)
         cast_comparable(q, call, i, call->schema);
 }
 
-/* The places of a decimal, or of the number that a literal text spells. */
-static int scale_of(const expression *value)
+/* A literal text that spells a decimal counts as one. */
+static const mr_schema *spelled_schema(query *q, const expression *value)
 {
     mr_decimal number;
     return value->literal.tag == MR_TEXT && mr_decimal_parse(mr_trim(value->literal), &number)
-               ? number.scale
-               : value->schema->scale;
+               ? mr_schema_decimal(q->task, MR_MAX_PRECISION, number.scale)
+               : value->schema;
 }
 
 /* Brings a number that may not fit this decimal to it. Returns false for any other argument. */
@@ -60,15 +60,11 @@ static bool saturate_argument(query *q, expression *call, size_t index, const mr
  * large numbers would be equal. */
 void cast_for_comparison(query *q, expression *call, size_t step, size_t end)
 {
-    const mr_schema *common = compared_schema(q, call, step, end);
-    int scale = scale_of(argument_of(call, 0));
+    const mr_schema *rounding = compared_schema(q, call, step, end);
+    const mr_schema *common = with_places_of(q, rounding, spelled_schema(q, argument_of(call, 0)));
     for (size_t i = 1; i < end; i += step)
-        scale = scale_of(argument_of(call, i)) > scale ? scale_of(argument_of(call, i)) : scale;
-    bool may_saturate = common->id == MR_SCHEMA_DECIMAL && scale > common->scale;
-    if (may_saturate) {
-        common = mr_schema_decimal(q->task, MR_MAX_PRECISION, scale);
-        may_saturate = !saturate_argument(q, call, 0, common);
-    }
+        common = with_places_of(q, common, spelled_schema(q, argument_of(call, i)));
+    bool may_saturate = common->scale > rounding->scale && !saturate_argument(q, call, 0, common);
     cast_comparable(q, call, 0, common);
     for (size_t i = 1; i < end; i += step)
         if (!may_saturate || !saturate_argument(q, call, i, common))

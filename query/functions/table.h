@@ -78,6 +78,9 @@ const mr_schema *as_decimal(query *q, const mr_schema *exact);
 const mr_schema *decimal_for(query *q, const expression *value);
 /* The type in which Hive compares two values, or NULL. */
 const mr_schema *comparison_schema(query *q, const mr_schema *a, const mr_schema *b);
+/* A common schema whose decimals, at any depth, give up whole digits to keep the places of `own`.
+ */
+const mr_schema *with_places_of(query *q, const mr_schema *common, const mr_schema *own);
 void cast_argument(query *q, expression *call, size_t index, const mr_schema *schema);
 /* Fails with the arguments' types and the function's usage. */
 __attribute__((noreturn)) void refuse_arguments(query *q, const expression *call);

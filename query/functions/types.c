@@ -59,13 +59,16 @@ static const mr_schema *common_number(query *q, const mr_schema *a, const mr_sch
     return mr_schema_decimal(q->task, whole + scale, scale);
 }
 
-static const mr_schema *common_nested(query *q, const mr_schema *a, const mr_schema *b)
+typedef const mr_schema *schema_rule(query *q, const mr_schema *a, const mr_schema *b);
+
+static const mr_schema *combine_parts(query *q, const mr_schema *a, const mr_schema *b,
+                                      schema_rule *rule)
 {
     if (a->id != b->id || a->count != b->count)
         return NULL;
     const mr_schema **parts = query_alloc(q, a->count * sizeof *parts);
     for (size_t i = 0; i < a->count; i++)
-        if (!(parts[i] = common_schema(q, a->children[i], b->children[i])))
+        if (!(parts[i] = rule(q, a->children[i], b->children[i])))
             return NULL;
     return a->id == MR_SCHEMA_ARRAY ? mr_schema_array(q->task, parts[0])
            : a->id == MR_SCHEMA_MAP ? mr_schema_map(q->task, parts[0], parts[1])
@@ -77,7 +80,7 @@ const mr_schema *common_schema(query *q, const mr_schema *a, const mr_schema *b)
     if (a == b || a->id == MR_SCHEMA_VOID || b->id == MR_SCHEMA_VOID)
         return a->id == MR_SCHEMA_VOID ? b : a;
     if (a->id >= MR_SCHEMA_ARRAY || b->id >= MR_SCHEMA_ARRAY)
-        return common_nested(q, a, b);
+        return combine_parts(q, a, b, common_schema);
     if (is_number(a) && is_number(b))
         return common_number(q, a, b);
     if (is_time(a) && is_time(b))
@@ -85,6 +88,16 @@ const mr_schema *common_schema(query *q, const mr_schema *a, const mr_schema *b)
     const mr_schema *other = a->id == MR_SCHEMA_STRING ? b : b->id == MR_SCHEMA_STRING ? a : NULL;
     return other && (is_number(other) || is_time(other)) ? simple_schema(q, MR_SCHEMA_STRING)
                                                          : NULL;
+}
+
+const mr_schema *with_places_of(query *q, const mr_schema *common, const mr_schema *own)
+{
+    if (common->id != own->id)
+        return common;
+    if (common->id >= MR_SCHEMA_ARRAY)
+        return combine_parts(q, common, own, with_places_of);
+    return own->scale > common->scale ? mr_schema_decimal(q->task, MR_MAX_PRECISION, own->scale)
+                                      : common;
 }
 
 /* Text and a number are compared as doubles. Where a double would lose the number's digits, Hive

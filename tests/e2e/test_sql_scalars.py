@@ -47,6 +47,7 @@ def test_decimals_are_compared_with_all_their_places(mrjob):
         (f"b > -{large} AND b < {large}", [-9, 0, 1.4, 2, 9]),
         (f"b IN (2, {large})", [2]),
         ("b IN (SELECT a FROM t)", [2]),
+        ("CASE WHEN b BETWEEN 1 AND 2 THEN struct(a, 'x') = struct(b, 'x') END", [2]),
     ]
     query = " UNION ALL ".join(f"SELECT {i}, b FROM t WHERE {t}" for i, (t, _) in enumerate(tests))
     schema = "--schema=a decimal(38,0), b decimal(38,10)"
