@@ -67,11 +67,34 @@ static double share_within(const estimates *known, const expression *value, cons
     return fmin(fmax(share, 0) + share_equal(known, value), 1);
 }
 
-/* The two ends of a range are not independent, so they count as one test. */
+/* The column for which a test lists the values that pass, or NULL. */
+static const column *listed_column(const expression *test)
+{
+    const column *found = NULL;
+    if (is_call_of(test, "or")) {
+        found = listed_column(test->arguments.items[0]);
+        EACH(const expression, each, test->arguments)
+            found = each == test->arguments.items[0] || listed_column(each) == found ? found : NULL;
+    } else if (is_call_of(test, "in") || is_call_of(test, "=")) {
+        const expression *tested = tested_column(test->arguments.items[0]);
+        found = tested && !((const expression *)test->arguments.items[1])->column ? tested->column
+                                                                                  : NULL;
+    }
+    return found;
+}
+
+/* The two ends of a range are not independent, so they count as one test. So do several lists of
+ * one column's values. */
 static double share_of_all(const estimates *known, list tests)
 {
     double product = 1;
+    column_set listed = {0};
     for (size_t i = 0; i < tests.count; i++) {
+        const column *tested = listed_column(tests.items[i]);
+        if (tested && column_set_has(listed, tested))
+            continue;
+        if (tested)
+            column_set_add(known->q, &listed, tested);
         bound first = bound_of(known->q, tests.items[i]);
         bound second = first.value && i + 1 < tests.count ? bound_of(known->q, tests.items[i + 1])
                                                           : (bound){0};

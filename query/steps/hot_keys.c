@@ -6,6 +6,8 @@
 #include "query/steps/stream.h"
 
 enum { MIN_SALTS = 8, SALTS_PER_REDUCER = 4, MAX_KEY_BYTES = 256 };
+/* Sampling takes longer than one reducer would for the hot keys of a smaller side. */
+enum { MIN_SAMPLED_BYTES = 32 << 20 };
 
 typedef struct hot_key {
     const mr_value *values;
@@ -48,7 +50,8 @@ void find_hot_keys(step_maker *maker, hot_keys *self, const relation *rows, list
 {
     query *q = maker->q;
     list sources = {0};
-    if (keys.count && maker->limits->reducers > 1)
+    const uint64_t least = size_min(maker->limits->broadcast_bytes, MIN_SAMPLED_BYTES);
+    if (keys.count && maker->limits->reducers > 1 && rows->estimated_bytes > (double)least)
         find_sources(q, rows, column_within(keys.items[0]), &sources);
     self->like = keys;
     self->salts = (int)size_clamp((size_t)maker->limits->reducers * SALTS_PER_REDUCER, MIN_SALTS,
