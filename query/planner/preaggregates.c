@@ -2,12 +2,14 @@
  * preaggregates.c - aggregates a join's large side before the join.
  *
  * It pays if many of that side's rows have each key and most have a match, as when orders are
- * counted for each customer. A probe of a small side costs less than another step.
+ * counted for each customer. A probe of a small side costs less than another step, unless each row
+ * would then be tested for several calls.
  */
 #include "query/functions/table.h"
 #include "query/planner/passes.h"
 
 enum { MIN_ROWS = 200000, MIN_OTHER_ROWS = 50000, MIN_ROWS_PER_GROUP = 6, MANY_TEXT_KEYS = 3 };
+enum { MANY_FILTERS = 3, MIN_ROWS_PER_FILTERED_GROUP = 50 };
 
 /* A column of the side, or arithmetic on such whose type has room for any result. So it cannot fail
  * on a row that the join would drop, and is null in one that the join makes up. */
@@ -26,10 +28,26 @@ static bool is_plain_value(const expression *value, column_set side)
             is_call_of(value, "/"));
 }
 
-/* A part of a sum of bigints could overflow where the whole does not. */
-static bool can_be_split(const expression *call, column_set side)
+/* These calls pass over nulls, so a CASE with no other result is a filter. */
+static const expression *with_filter(query *q, const expression *call)
 {
-    if (call->filter || call->distinct)
+    const expression *choice = call->arguments.count == 1 ? argument_of(call, 0) : NULL;
+    if (!choice || call->filter || !(is_call_of(choice, "when") || is_call_of(choice, "if")) ||
+        choice->arguments.count > 3)
+        return call;
+    const expression *other = choice->arguments.count == 3 ? argument_of(choice, 2) : NULL;
+    if (other && (other->kind != EXPRESSION_LITERAL || !mr_is_null(other->literal)))
+        return call;
+    expression filtered = *call;
+    filtered.filter = argument_of(choice, 0);
+    filtered.arguments = LIST(q, argument_of(choice, 1));
+    return expression_new(q, &filtered);
+}
+
+/* A part of a sum of bigints could overflow where the whole does not. */
+static bool can_be_split(query *q, const expression *call, column_set side)
+{
+    if (call->distinct || (call->filter && is_volatile(q, call->filter)))
         return false;
     EACH(const expression, argument, call->arguments)
         if (!is_plain_value(argument, side) ||
@@ -57,10 +75,16 @@ static list keys_for(const estimates *known, const relation *aggregate, const re
     if (!join->condition || is_volatile(q, join->condition) || side->estimated_rows < MIN_ROWS ||
         join->estimated_rows < side->estimated_rows / 2)
         return (list){0};
-    EACH(const definition, each, aggregate->definitions)
-        if (!can_be_split(each->value, own))
-            return (list){0};
     column_uses uses = {0};
+    int filters = 0;
+    EACH(const definition, each, aggregate->definitions) {
+        const expression *call = with_filter(q, each->value);
+        if (!can_be_split(q, call, own))
+            return (list){0};
+        if (call->filter)
+            add_uses(q, &uses, call->filter);
+        filters += call->filter != NULL;
+    }
     add_uses(q, &uses, join->condition);
     int text_keys = 0;
     EACH(const definition, key, aggregate->keys) {
@@ -87,28 +111,33 @@ static list keys_for(const estimates *known, const relation *aggregate, const re
     bool pays = text_keys >= MANY_TEXT_KEYS
                     ? repeats || (is_large && groups <= side->estimated_rows)
                     : repeats && is_large;
+    pays |= filters >= MANY_FILTERS && groups * MIN_ROWS_PER_FILTERED_GROUP <= side->estimated_rows;
     return pays ? keys : (list){0};
 }
 
-/* Gives the call's result, from a part that it adds to `partial` and a call that it adds to
- * `final`. The part is null in a row that an outer join has made up. */
-static const expression *split_call(query *q, const expression *call, list *partial, list *final)
+/* Gives the result of a call with this filter, from a part that it adds to `partial` and a call
+ * that it adds to `final`. The part is null in a row that an outer join has made up. */
+static const expression *split_call(query *q, const expression *call, const expression *filter,
+                                    list *partial, list *final)
 {
     const position place = call->place;
-    if (is_call_of(call, "avg"))
-        return CALL(
-            q, place, "/",
-            make_cast(q, place,
-                      split_call(q, make_call(q, place, "sum", call->arguments), partial, final),
-                      call->schema, false),
-            split_call(q, make_call(q, place, "count", call->arguments), partial, final));
-    const expression *part = expression_of_column(q, define_once(q, partial, call), place);
+    if (is_call_of(call, "avg")) {
+        const expression *sum = make_call(q, place, "sum", call->arguments);
+        const expression *count = make_call(q, place, "count", call->arguments);
+        sum = make_cast(q, place, split_call(q, sum, filter, partial, final), call->schema, false);
+        return CALL(q, place, "/", sum, split_call(q, count, filter, partial, final));
+    }
+    expression unfiltered = *call;
+    unfiltered.filter = NULL;
+    const expression *part =
+        expression_of_column(q, define_once(q, partial, expression_new(q, &unfiltered)), place);
     bool counts = is_call_of(call, "count");
     if (counts && !call->arguments.count)
         part = CALL(q, place, "coalesce", part, expression_of_value(q, mr_long(1), place));
-    const expression *whole = expression_of_column(
-        q, define_once(q, final, CALL(q, place, counts ? "sum" : call->function->name, part)),
-        place);
+    expression of_parts = *CALL(q, place, counts ? "sum" : call->function->name, part);
+    of_parts.filter = filter;
+    const expression *whole =
+        expression_of_column(q, define_once(q, final, expression_new(q, &of_parts)), place);
     if (counts)
         whole = CALL(q, place, "coalesce", whole, expression_of_value(q, mr_long(0), place));
     return make_cast(q, place, whole, call->schema, false);
@@ -126,9 +155,12 @@ static relation *split(estimates *known, relation *aggregate, relation *join, si
     list final = {0};
     EACH(const column, each, aggregate->columns) {
         definition *result = pass_on(q, each);
-        EACH(const definition, call, aggregate->definitions)
-            if (call->column == each)
-                result->value = split_call(q, call->value, &partial.definitions, &final);
+        EACH(const definition, defined, aggregate->definitions) {
+            if (defined->column != each)
+                continue;
+            const expression *call = with_filter(q, defined->value);
+            result->value = split_call(q, call, call->filter, &partial.definitions, &final);
+        }
         list_add(q, &results, result);
     }
     join->inputs.items[side] = relation_new(q, &partial);
