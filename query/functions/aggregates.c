@@ -116,6 +116,8 @@ static aggregate_state extreme_state(const expression *call)
         return (aggregate_state){.type = is_max ? "sql_max_real" : "sql_min_real"};
     if (strcmp(form, "time") == 0)
         return (aggregate_state){.type = is_max ? "sql_max_time" : "sql_min_time"};
+    if (strcmp(form, "wide") == 0)
+        return (aggregate_state){.type = is_max ? "sql_max_wide" : "sql_min_wide"};
     return (aggregate_state){.type = is_max ? "sql_max_bytes" : "sql_min_bytes", .grows = true};
 }
 

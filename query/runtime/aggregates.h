@@ -173,6 +173,24 @@ SQL_BITS(sql_and_of_bits, value.integer & best->integer)
 SQL_BITS(sql_or_of_bits, value.integer | best->integer)
 SQL_BITS(sql_xor_of_bits, value.integer ^ best->integer)
 
+/* The least or greatest of decimals that may be wide, as a sum of that one. */
+#define SQL_WIDE_EXTREME(name, beats)                                                              \
+    typedef sql_exact_sum name;                                                                    \
+    MR_INLINE void name##_merge(sql_exact_sum *best, const sql_exact_sum *other)                   \
+    {                                                                                              \
+        if (other->tag && (!best->tag || other->sum beats best->sum))                              \
+            *best = *other;                                                                        \
+    }                                                                                              \
+    MR_INLINE void name##_add(sql_exact_sum *best, mr_value value)                                 \
+    {                                                                                              \
+        name##_merge(best, &(sql_exact_sum){mr_decimal_digits(value), 0, 0, value.tag});           \
+    }
+
+SQL_WIDE_EXTREME(sql_min_wide, <)
+SQL_WIDE_EXTREME(sql_max_wide, >)
+#define sql_min_wide_result sql_exact_sum_result
+#define sql_max_wide_result sql_exact_sum_result
+
 /* The least or greatest value of the other types. A nested value's tag differs between processes,
  * so it is not kept.
  */
