@@ -122,7 +122,8 @@ void step_properties(session *self, query *q, const planned_query *planned, cons
     set_property(out, SETTING_JOB_NAME,
                  name ? query_format(q, "%s: %s", name, step->description) : step->description);
     /* It does not change the result, so --resume may run on another machine. */
-    uint64_t memory = planned->budget.table_bytes / (step->branches.count / 2 + 1);
+    uint64_t memory =
+        planned->budget.table_bytes / (step->branches.count / 2 + step->added_windows + 1);
     properties_set_number(out, SQL_MEMORY, (int64_t)memory, FROM_ENGINE);
     properties_set_number(out, SETTING_JOB_MEMORY, (int64_t)planned->budget.table_bytes,
                           FROM_ENGINE);

@@ -2,8 +2,8 @@
 #ifndef CORE_COMPARE_SORT_H
 #define CORE_COMPARE_SORT_H
 
+#include "base/radix.h"
 #include "shuffle/key_codec.h"
-#include "shuffle/radix.h"
 
 /* The entries must be sorted by their bytes, with `tag` 1 where a key repeats the one before. On
  * return `tag` means the same. Offsets must grow in order of arrival and be below 2 GB. No entry is

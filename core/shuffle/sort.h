@@ -2,9 +2,9 @@
 #ifndef CORE_SORT_H
 #define CORE_SORT_H
 
+#include "base/radix.h"
 #include "shuffle/key_codec.h"
 #include "shuffle/key_rank.h"
-#include "shuffle/radix.h"
 
 typedef struct sort_level {
     sort_entry *entries;

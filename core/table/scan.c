@@ -314,13 +314,27 @@ const mr_vector *mr_column_values(mr_columns *batch, size_t column, mr_selection
     return vector;
 }
 
+static mr_value items_of(scan *self, const mr_schema *schema, mr_value array)
+{
+    const size_t size = mr_row_count(schema, array) * sizeof array;
+    if (size > UINT32_MAX) {
+        mr_fail(self->task, "an array has more than %zu items", UINT32_MAX / sizeof array);
+        return mr_null();
+    }
+    char *items = mr_arena_take(&self->cast_values, size);
+    mr_row_parts(schema, array, (mr_value *)(void *)items);
+    return mr_bytes(items, size);
+}
+
 static bool load_field(scan *self, size_t number, size_t field, mr_selection rows)
 {
+    const mr_schema *schema = self->of->schema->children[number];
+    const bool is_array = schema->id == MR_SCHEMA_ARRAY;
     const scan_column *column = &self->columns[number];
     scan_column *part = &column->fields[field];
     part->vector = (mr_vector){0};
     if (column->in_file >= 0 && self->calls->read_field && column->batch != self->batch &&
-        !needs_cast(self, number))
+        !needs_cast(self, number) && !(is_array && schema->children[0]->id >= MR_SCHEMA_ARRAY))
         return task_ok(self->task) &&
                task_expect(self->task,
                            self->calls->read_field(self->task, self->scanner,
@@ -335,18 +349,19 @@ static bool load_field(scan *self, size_t number, size_t field, mr_selection row
     part->vector.values = part->own;
     for (size_t i = 0; i < rows.count; i++) {
         mr_value value = whole->values[mr_selected(rows, i)];
-        part->own[mr_selected(rows, i)] =
-            mr_is_null(value) ? value
-                              : mr_row_part(self->of->schema->children[number], value, field);
+        part->own[mr_selected(rows, i)] = mr_is_null(value) ? value
+                                          : is_array        ? items_of(self, schema, value)
+                                                            : mr_row_part(schema, value, field);
     }
-    return true;
+    return task_ok(self->task);
 }
 
 const mr_vector *mr_column_field(mr_columns *batch, size_t column, size_t field, mr_selection rows)
 {
     const mr_schema *all = batch->of->schema;
     const mr_schema *whole = column < all->count ? all->children[column] : NULL;
-    if (!whole || whole->id != MR_SCHEMA_STRUCT || field >= whole->count) {
+    if (!whole || (whole->id != MR_SCHEMA_STRUCT && whole->id != MR_SCHEMA_ARRAY) ||
+        field >= whole->count) {
         mr_fail(batch->task, "the table has no struct %td with a field %td, only %.500s",
                 (ptrdiff_t)column, (ptrdiff_t)field, all->text);
         return NULL;

@@ -114,14 +114,37 @@ binding *code_bind(code *c, const column *bound, const char *name)
     return c->bindings[bound->id] = NEW(c->q, binding, .name = name);
 }
 
-const char *code_column(code *c, const column *used)
+static binding *binding_of(code *c, const column *used)
 {
     binding *found = (size_t)used->id < c->binding_count ? c->bindings[used->id] : NULL;
     if (!found)
         query_fail(c->q, (position){0}, "the plan lost the column %s; this is a fault in mrjob",
                    used->name);
-    found->is_used = true;
-    return found->name;
+    return found;
+}
+
+void code_rename(code *c, const column *old, const column *bound)
+{
+    binding *found = binding_of(c, old);
+    code_bind(c, bound, NULL);
+    c->bindings[bound->id] = found;
+}
+
+static const char *use(binding *used)
+{
+    used->is_used = true;
+    return used->name;
+}
+
+const char *code_column(code *c, const column *used)
+{
+    return use(binding_of(c, used));
+}
+
+const char *code_items(code *c, const expression *value)
+{
+    binding *items = value->column ? binding_of(c, value->column)->items : NULL;
+    return items ? use(items) : NULL;
 }
 
 static void append_escaped(mr_buffer *out, const char *data, size_t size)

@@ -18,6 +18,7 @@ typedef struct text {
 typedef struct binding {
     const char *name; /* a C expression of type mr_value */
     bool is_used;
+    struct binding *items; /* for a scan's array: the same as mr_column_field gives it */
 } binding;
 
 /* The values that a run of lines has computed for one row, outside any block of its own. */
@@ -71,7 +72,11 @@ MR_PRINTF(2, 3) const char *code_value(code *c, const char *format, ...);
 void code_require(code *c, const char *header, const char *library);
 
 binding *code_bind(code *c, const column *bound, const char *name);
+/* Binds another column to the same value. */
+void code_rename(code *c, const column *old, const column *bound);
 const char *code_column(code *c, const column *used);
+/* For sql_items_of, if the value is an array that need not be built. Otherwise NULL. */
+const char *code_items(code *c, const expression *value);
 
 /* These give C expressions. */
 

@@ -130,6 +130,9 @@ static void index_types(query *q, expression *call)
 static const char *index_code(code *c, const expression *call)
 {
     bool is_map = argument_of(call, 0)->schema->id == MR_SCHEMA_MAP;
+    const char *items = code_items(c, argument_of(call, 0));
+    if (items)
+        return code_value(c, "sql_item_at(%s, %s)", items, emit_value(c, argument_of(call, 1)));
     return emit_with_schema(c, call, is_map ? "map_value" : "array_item", false);
 }
 
@@ -171,7 +174,17 @@ static void size_types(query *q, expression *call)
 
 static const char *size_code(code *c, const expression *call)
 {
-    return emit_with_schema(c, call, "collection_size", false);
+    const char *items = code_items(c, argument_of(call, 0));
+    return items ? code_value(c, "sql_count_items(%s)", items)
+                 : emit_with_schema(c, call, "collection_size", false);
+}
+
+static const char *contains_code(code *c, const expression *call)
+{
+    const char *items = code_items(c, argument_of(call, 0));
+    return items ? code_value(c, "sql_items_contain(%s, %s)", items,
+                              emit_value(c, argument_of(call, 1)))
+                 : plain_code(c, call);
 }
 
 static void map_side_types(query *q, expression *call)
@@ -305,7 +318,7 @@ const function collection_functions[] = {
     STRICT("order_maps", "a = b", NULL, RULES(order_maps_types, plain_code)),
     TAKES_NULLS("array_contains", "array_contains(array, item)",
                 "Whether it has the item. False if either is null.",
-                RULES(array_and_item_types, plain_code)),
+                RULES(array_and_item_types, contains_code)),
     STRICT("sort_array", "sort_array(array)", "The items in ascending order, with nulls first.",
            RULES(one_array_types, plain_code)),
     STRICT("sort_array_by", "sort_array_by(array, 'field', ...[, 'DESC'])",

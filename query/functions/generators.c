@@ -33,6 +33,9 @@ static void explode_types(query *q, expression *call)
 static const char *explode_code(code *c, const expression *call)
 {
     const expression *collection = argument_of(call, 0);
+    const char *items = is_call_of(call, "explode") ? code_items(c, collection) : NULL;
+    if (items)
+        return query_format(c->q, "sql_items_of(%s)", items);
     return query_format(c->q, "sql_%s(%s, %s)", call->function->name, emit_value(c, collection),
                         code_schema(c, collection->schema));
 }

@@ -129,6 +129,9 @@ typedef struct relation {
     /* The planner's estimates. */
     double estimated_rows;
     double estimated_bytes;
+    /* Unless 0, a bit for each key or value of the windows' partition that chooses a row's reducer,
+     * the first one's lowest. Any of them give the same result. */
+    uint64_t spread;
 } relation;
 
 static inline relation *relation_input(const relation *self, size_t index)

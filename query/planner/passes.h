@@ -64,7 +64,7 @@ relation *narrow_scans(query *q, relation *root, list shared);
  * uses. */
 void push_filters_into_shared(query *q, const relation *root, list shared);
 
-/* struct_fields.c: the last pass before prune.c, since the others know only whole columns. */
+/* struct_fields.c: it comes after the passes that know only whole columns. */
 relation *scan_struct_fields(query *q, relation *root);
 
 /* prune.c: drops unused columns. It marks in each shared relation what its uses need. */
@@ -131,5 +131,8 @@ relation *reduce_joins(query *q, relation *root);
 
 /* shared_scans.c: it looks into the shared relations too. */
 void share_scans(query *q, relation *root);
+
+/* spreads.c: the last pass. */
+void choose_spreads(const estimates *known, relation *root);
 
 #endif

@@ -139,24 +139,24 @@ static relation *prune_all(query *q, relation *root, list shared)
     return root;
 }
 
-static bool has_join(const relation *rows)
+static bool has_choices(const relation *rows)
 {
-    bool found = rows->kind == RELATION_JOIN;
+    bool found = rows->kind == RELATION_JOIN || rows->kind == RELATION_WINDOW || rows->set_count;
     EACH(const relation, input, rows->inputs)
-        found = found || has_join(input);
+        found = found || has_choices(input);
     return found;
 }
 
 /* A small query keeps its plan, and so its compiled code, whatever its literals are. */
 static bool needs_statistics(const relation *root, list shared)
 {
-    bool joins = has_join(root);
+    bool chooses = has_choices(root);
     uint64_t bytes = scanned_bytes(root);
     EACH(const shared_relation, each, shared) {
-        joins = joins || has_join(each->root);
+        chooses = chooses || has_choices(each->root);
         bytes += scanned_bytes(each->root);
     }
-    return joins && bytes >= MIN_SURVEYED_BYTES;
+    return chooses && bytes >= MIN_SURVEYED_BYTES;
 }
 
 static relation *plan_joins(estimates *known, relation *root, bool is_counted)
@@ -208,5 +208,9 @@ relation *plan_query(query *q, relation *root)
     share_scans(q, root);
     shared = list_shared(q, root, shared);
     run_on_shared(q, shared, scan_struct_fields);
-    return prune_all(q, scan_struct_fields(q, root), shared);
+    root = prune_all(q, scan_struct_fields(q, root), shared);
+    EACH(shared_relation, each, shared)
+        choose_spreads(&known, each->root);
+    choose_spreads(&known, root);
+    return root;
 }

@@ -51,6 +51,12 @@ MR_INLINE mr_buffer *sql_block_for(const sql_writer *self, uint64_t hash)
     return &self->blocks[hash >> SQL_PARTITION_SHIFT & self->mask];
 }
 
+/* A hash that chooses the same partition, of up to 256, as `spread` does. */
+MR_INLINE uint64_t sql_spread_as(uint64_t hash, uint64_t spread)
+{
+    return hash ^ ((hash ^ spread) & (uint64_t)UINT8_MAX << SQL_PARTITION_SHIFT);
+}
+
 /* There are too many blocks for the CPU to see that each is written in order. */
 MR_INLINE void sql_expect_writes(const mr_buffer *block)
 {

@@ -1,5 +1,6 @@
 #include "query/runtime/collections.h"
 
+#include "query/runtime/generators.h"
 #include "query/runtime/operators.h"
 #include "query/runtime/strings.h"
 
@@ -140,16 +141,38 @@ mr_value sql_map_side(const mr_schema *schema, mr_value map, size_t side, const 
     return sql_make(result, all.list, all.count / 2);
 }
 
+static bool holds(const mr_value *items, size_t count, mr_value item)
+{
+    for (size_t i = 0; item.tag && i < count; i++)
+        if (is_same(items[i], item))
+            return true;
+    return false;
+}
+
 mr_value sql_array_contains(const mr_schema *schema, mr_value array, mr_value item)
 {
     /* An array holds its strings as they are. */
     if (item.tag == MR_TEXT && array.tag && item.size && !sql_has_part(array, item))
         return mr_bool(false);
     parts all = parts_of(schema, array);
-    for (size_t i = 0; item.tag && i < all.count; i++)
-        if (is_same(all.list[i], item))
-            return mr_bool(true);
-    return mr_bool(false);
+    return mr_bool(holds(all.list, all.count, item));
+}
+
+mr_value sql_item_at(mr_value items, mr_value index)
+{
+    const sql_generated all = sql_items_of(items);
+    return index.tag && (uint64_t)index.integer < all.count ? all.values[index.integer] : mr_null();
+}
+
+mr_value sql_count_items(mr_value items)
+{
+    return mr_int(items.tag ? (int32_t)sql_items_of(items).count : -1);
+}
+
+mr_value sql_items_contain(mr_value items, mr_value item)
+{
+    const sql_generated all = sql_items_of(items);
+    return mr_bool(holds(all.values, all.count, item));
 }
 
 mr_value sql_sort_array(const mr_schema *schema, mr_value array)

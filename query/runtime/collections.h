@@ -34,6 +34,10 @@ mr_value sql_map_side(const mr_schema *schema, mr_value map, size_t side, const 
 #define sql_map_values(schema, map, result) sql_map_side(schema, map, 1, result)
 
 mr_value sql_array_contains(const mr_schema *schema, mr_value array, mr_value item);
+/* These three take an array's value as mr_column_field gives it. */
+mr_value sql_item_at(mr_value items, mr_value index);
+mr_value sql_count_items(mr_value items);
+mr_value sql_items_contain(mr_value items, mr_value item);
 mr_value sql_sort_array(const mr_schema *schema, mr_value array);
 /* Takes the array, 1 or -1 for the direction, and the fields' numbers. */
 mr_value sql_sort_array_by(const mr_schema *schema, const mr_value *arguments, size_t count);

@@ -54,9 +54,11 @@ bool sql_generator_gather(sql_generator *self, sql_generated rows, bool is_last)
 static void swap_scratch(sql_generator *self)
 {
     mr_arena other = self->scratch;
+    const char *other_mark = self->scratch_mark;
     self->scratch = sql_scratch;
+    self->scratch_mark = sql_scratch_mark;
     sql_scratch = other;
-    sql_scratch_mark = NULL;
+    sql_scratch_mark = other_mark;
 }
 
 void sql_generator_start(sql_generator *self, sql_generated rows, size_t width, bool is_outer)

@@ -10,6 +10,13 @@ typedef struct sql_generated {
     size_t count;
 } sql_generated;
 
+/* From an array's value as mr_column_field gives it. */
+MR_INLINE sql_generated sql_items_of(mr_value items)
+{
+    return (sql_generated){(const mr_value *)(const void *)items.data,
+                           items.tag ? items.size / sizeof items : 0};
+}
+
 /* Room in sql_scratch for values, which start as nulls. */
 mr_value *sql_new_values(size_t count);
 
@@ -23,6 +30,7 @@ typedef struct sql_generator {
     size_t width;
     /* Swapped with sql_scratch, so that the input row's values outlast each generated row's. */
     mr_arena scratch;
+    const char *scratch_mark;
     mr_buffer gathered; /* of mr_value */
 } sql_generator;
 

@@ -104,6 +104,8 @@ size_t sql_make_room(sql_groups *self, uint64_t hash, size_t size)
 void sql_expect_hashes(const sql_groups *self, const uint64_t *hashes, size_t count)
 {
     __asm__ volatile(""); /* GCC drops the calls of a function that only prefetches */
+    if (self->used < CACHED_BYTES / 4)
+        return;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&self->slots[sql_first_slot(self, hashes[i])]);
     for (size_t i = 0; i < count; i++) {

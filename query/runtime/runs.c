@@ -1,34 +1,31 @@
 #include "query/runtime/runs.h"
 
 #include "base/bounds.h"
+#include "base/radix.h"
 
 enum {
-    FEW = 20,
-    MAX_RADIX_BITS = 12,
     PADDING = 16, /* keys are read in words */
     ROWS_AHEAD = 40,
     MIN_REGION = 128 << 10,
     MERGE_WAYS = 32,
     FILE_BLOCK_SIZE = 32 << 10,
-    MAX_MEMORY = 1 << 30
+    MAX_MEMORY = 1 << 30,
+    ROWS_PER_SAMPLE = 256,
+    MIN_RANGED_ROWS = 128 << 10,
+    MAX_RANGED_ROW_BYTES = 64 /* on average; longer rows cost more to move than to miss */
 };
-
-/* `word` is first the partition's hash, and then each 8 bytes of the key while rows tie. */
-typedef struct __attribute__((packed, aligned(4))) entry {
-    uint64_t word;
-    uint32_t offset;
-} entry;
 
 typedef struct sorted_file {
     sql_spill spill;
     int merges; /* that its rows have been through */
     sql_records block;
-    uint64_t hash; /* of the block's next row */
+    uint64_t lead; /* of the block's next row */
 } sorted_file;
 
-static entry *entries_of(const sql_runs *self)
+/* A prefix is first the row's lead, and then each 8 bytes of the key while rows tie. */
+static sort_entry *entries_of(const sql_runs *self)
 {
-    return (entry *)(void *)self->entries.data;
+    return (sort_entry *)(void *)self->entries.data;
 }
 
 static void make_room(sql_region *region, size_t size)
@@ -37,142 +34,162 @@ static void make_room(sql_region *region, size_t size)
         sql_region_grow(region, size_max(2 * size, MIN_REGION));
 }
 
-static inline uint64_t hash_of(const char *row)
+/* 8 bytes of the key, with zeros past its end. */
+static inline uint64_t word_of(sql_keyed parts, size_t depth)
+{
+    size_t left = parts.key_size - depth;
+    return __builtin_bswap64(sql_load(parts.key + depth, 8)) &
+           (left < 8 ? ~(UINT64_MAX >> 8 * left) : UINT64_MAX);
+}
+
+/* What orders rows first: the partition's hash, or without partitions the start of the key. */
+MR_INLINE uint64_t lead_of(const char *row)
 {
     sql_keyed parts = sql_keyed_at(row);
-    return sql_hash_bytes(0, mr_bytes(parts.key, parts.partition_size));
+    return parts.partition_size ? sql_hash_bytes(0, mr_bytes(parts.key, parts.partition_size))
+                                : word_of(parts, 0);
 }
 
 size_t sql_runs_memory(const sql_runs *self)
 {
-    return self->size + 2 * self->count * sizeof(entry);
+    return self->size + 2 * self->count * sizeof(sort_entry);
 }
 
 void sql_add_rows(sql_runs *self, const char *rows, size_t size)
 {
     make_room(&self->rows, self->size + size + PADDING);
-    memcpy(self->rows.data + self->size, rows, size);
-    for (size_t at = 0; at < size; at += sql_keyed_size(rows + at)) {
-        make_room(&self->entries, (self->count + 1) * sizeof(entry));
-        entries_of(self)[self->count++] = (entry){hash_of(rows + at), (uint32_t)(self->size + at)};
-    }
+    char *copy = memcpy(self->rows.data + self->size, rows, size);
+    size_t count = self->count;
+    for (size_t at = 0; at < size; at += sql_keyed_size(rows + at))
+        if (MR_UNLIKELY(++count % ROWS_PER_SAMPLE == 0))
+            mr_buffer_append(&self->samples, &(sort_entry){.prefix = lead_of(copy + at)},
+                             sizeof(sort_entry));
+    self->count = count;
     self->size += size;
 }
 
-static inline void insert_all(const entry *from, size_t count, entry *to)
+/* Sets the prefixes to 8 bytes of the keys. Returns whether they vary. */
+static inline bool load_words(const sql_runs *self, sort_entry *entries, size_t count, size_t depth)
 {
-    for (size_t i = 0; i < count; i++) {
-        entry moved = from[i];
-        size_t at = i;
-        for (; at && to[at - 1].word > moved.word; at--)
-            to[at] = to[at - 1];
-        to[at] = moved;
-    }
-}
-
-/* A radix sort by the highest bits that vary. The result goes to `to`, which is one of the two. */
-/* NOLINTNEXTLINE(misc-no-recursion): each level uses up some of a word's bits. */
-static void sort_words(entry *entries, entry *spare, size_t count, entry *to)
-{
-    if (count <= FEW) {
-        insert_all(entries, count, to);
-        return;
-    }
+    const sort_entry *last = entries_of(self) + self->sorted_count - 1;
     uint64_t varying = 0;
-    for (size_t i = 1; i < count; i++)
-        varying |= entries[i].word ^ entries->word;
-    if (!varying) {
-        if (to != entries)
-            memcpy(to, entries, count * sizeof *to);
-        return;
-    }
-    size_t top = (size_t)(64 - __builtin_clzll(varying));
-    size_t bits = size_min(size_min((size_t)(64 - __builtin_clzll(count)), MAX_RADIX_BITS),
-                           top - (size_t)__builtin_ctzll(varying));
-    size_t shift = top - bits;
-    size_t mask = ((size_t)1 << bits) - 1;
-    uint32_t ends[1 << MAX_RADIX_BITS];
-    memset(ends, 0, sizeof *ends << bits);
-    for (size_t i = 0; i < count; i++)
-        ends[entries[i].word >> shift & mask]++;
-    uint32_t largest = 0;
-    for (uint32_t i = 0, start = 0; i <= mask; i++) {
-        uint32_t size = ends[i];
-        largest = size > largest ? size : largest;
-        ends[i] = start;
-        start += size;
-    }
-    for (size_t i = 0; i < count; i++)
-        spare[ends[entries[i].word >> shift & mask]++] = entries[i];
-    if (largest <= FEW) {
-        insert_all(spare, count, to);
-        return;
-    }
-    for (size_t i = 0, start = 0; i <= mask; start = ends[i++])
-        if (ends[i] > start)
-            sort_words(spare + start, entries + start, ends[i] - start, to + start);
-}
-
-/* Sets the words to 8 bytes of the keys, with zeros past their ends. Returns whether they vary. */
-static inline bool load_words(const sql_runs *self, entry *entries, size_t count, size_t depth,
-                              size_t *longest)
-{
-    const entry *last = entries_of(self) + self->count - 1;
-    uint64_t varying = 0;
-    for (entry *each = entries; each < entries + count; each++) {
+    for (sort_entry *each = entries; each < entries + count; each++) {
         __builtin_prefetch(self->rows.data +
                            (last - each > ROWS_AHEAD ? each + ROWS_AHEAD : last)->offset);
-        sql_keyed parts = sql_keyed_at(self->rows.data + each->offset);
-        size_t left = parts.key_size - depth;
-        each->word = __builtin_bswap64(sql_load(parts.key + depth, 8)) &
-                     (left < 8 ? ~(UINT64_MAX >> 8 * left) : UINT64_MAX);
-        varying |= each->word ^ entries->word;
-        *longest = size_max(*longest, parts.key_size);
+        each->prefix = word_of(sql_keyed_at(self->rows.data + each->offset), depth);
+        varying |= each->prefix ^ entries->prefix;
     }
     return varying;
 }
 
-/* Sorts each run of equal words by the keys' bytes from `depth` on. No key starts with another, so
- * the keys of a run end together. */
+/* Sorts each run of equal prefixes by the keys' bytes from `depth` on. No key starts with another,
+ * so the keys of a run end together. An entry's tag is the size of its key. */
 /* NOLINTNEXTLINE(misc-no-recursion): each level needs one more row, and longer keys. */
-static void sort_ties(const sql_runs *self, entry *entries, size_t count, size_t depth)
+static void sort_ties(const sql_runs *self, sort_entry *entries, size_t count, size_t depth)
 {
-    entry *spare = entries_of(self) + self->count;
     for (size_t start = 0, size; start < count; start += size) {
-        entry *run = entries + start;
-        for (size = 1; start + size < count && run[size].word == run->word;)
+        sort_entry *run = entries + start;
+        for (size = 1; start + size < count && run[size].prefix == run->prefix;)
             size++;
         if (size == 1)
             continue;
-        size_t key_size = sql_keyed_at(self->rows.data + run->offset).key_size;
-        size_t longest = 0;
         size_t at = depth;
-        while (at < key_size && !load_words(self, run, size, at, &longest))
+        while (at < run->tag && !load_words(self, run, size, at))
             at += 8;
-        if (at < key_size)
-            sort_words(run, spare, size, run);
-        if (at + 8 < longest)
-            sort_ties(self, run, size, at + 8);
+        if (at >= run->tag)
+            continue;
+        radix_sort(run, entries_of(self) + self->sorted_count, size);
+        sort_ties(self, run, size, at + 8);
     }
+}
+
+/* Sorts the next `count` rows. */
+static void sort_range(sql_runs *self, size_t count)
+{
+    if (!count)
+        return;
+    sql_region_grow(&self->entries, size_max(2 * count * sizeof(sort_entry), MIN_REGION));
+    sort_entry *entries = entries_of(self);
+    size_t at = self->sorted_size;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *row = self->rows.data + at;
+        const size_t key_size = sql_keyed_at(row).key_size;
+        entries[i] = (sort_entry){lead_of(row), (uint32_t)at, (uint32_t)key_size};
+        longest = size_max(longest, key_size);
+        at += sql_keyed_size(row);
+    }
+    self->sorted_size = at;
+    self->sorted_count = count;
+    self->next = 0;
+    radix_sort(entries, entries + count, count);
+    const size_t depth = sql_keyed_at(self->rows.data).partition_size ? 0 : 8;
+    if (longest > depth)
+        sort_ties(self, entries, count, depth);
+}
+
+/* Moves the rows into ranges of their leads, each of which is then sorted within the CPU's cache.
+ */
+static void make_ranges(sql_runs *self)
+{
+    const size_t sampled = self->samples.size / sizeof(sort_entry);
+    sort_entry *spare = (sort_entry *)(void *)mr_buffer_reserve(&self->samples, self->samples.size);
+    sort_entry *samples = spare - sampled;
+    radix_sort(samples, spare, sampled);
+    uint64_t firsts[SQL_RANGES];
+    for (size_t i = 0; i < SQL_RANGES; i++)
+        firsts[i] = samples[i * sampled / SQL_RANGES].prefix;
+
+    make_room(&self->entries, self->count);
+    uint8_t *ranges = (uint8_t *)self->entries.data;
+    size_t places[SQL_RANGES] = {0};
+    memset(self->range_counts, 0, sizeof self->range_counts);
+    const char *row = self->rows.data;
+    for (size_t i = 0, count = self->count; i < count; i++) {
+        const uint64_t lead = lead_of(row);
+        const size_t size = sql_keyed_size(row);
+        size_t range = 0;
+#pragma GCC unroll 8
+        for (size_t step = SQL_RANGES / 2; step; step /= 2)
+            range += step & (0 - (size_t)(lead >= firsts[range + step]));
+        ranges[i] = (uint8_t)range;
+        places[range] += size;
+        self->range_counts[range]++;
+        row += size;
+    }
+    for (size_t i = SQL_RANGES, end = self->size; i--;)
+        places[i] = end -= places[i];
+
+    sql_region moved = {0};
+    sql_region_grow(&moved, self->size + PADDING);
+    row = self->rows.data;
+    for (size_t i = 0, count = self->count; i < count; i++) {
+        const size_t size = sql_keyed_size(row);
+        __builtin_prefetch((void *)((uintptr_t)moved.data + places[ranges[i]] + 128), 1);
+        sql_copy(moved.data + places[ranges[i]], row, size);
+        places[ranges[i]] += size;
+        row += size;
+    }
+    sql_region_free(&self->rows);
+    self->rows = moved;
+    self->range = 0;
 }
 
 void sql_sort_rows(sql_runs *self)
 {
     self->row = NULL;
-    self->next = 0;
-    if (!self->count)
-        return;
-    sql_region_grow(&self->entries, 2 * self->count * sizeof(entry));
-    entry *entries = entries_of(self);
-    sort_words(entries, entries + self->count, self->count, entries);
-    sort_ties(self, entries, self->count, 0);
+    self->sorted_size = self->sorted_count = self->next = 0;
+    if (self->count >= MIN_RANGED_ROWS && self->size <= self->count * MAX_RANGED_ROW_BYTES)
+        make_ranges(self);
+    else
+        sort_range(self, self->count);
 }
 
 /* Of equal rows, the older file's comes first. */
 static bool comes_first(const sorted_file *a, const sorted_file *b)
 {
-    if (a->hash != b->hash)
-        return a->hash < b->hash;
+    if (a->lead != b->lead)
+        return a->lead < b->lead;
     sql_keyed left = sql_keyed_at(a->block.next);
     sql_keyed right = sql_keyed_at(b->block.next);
     int order = memcmp(left.key, right.key, size_min(left.key_size, right.key_size));
@@ -201,7 +218,7 @@ static bool has_row(sorted_file *file)
             return false;
         file->block = (sql_records){block.data, block.data + block.size};
     }
-    file->hash = hash_of(file->block.next);
+    file->lead = lead_of(file->block.next);
     return true;
 }
 
@@ -221,11 +238,14 @@ static const char *next_merged(sql_runs *self)
 
 static inline const char *next_row(sql_runs *self)
 {
-    if (self->next == self->count)
-        return self->heap.size ? next_merged(self) : NULL;
-    const entry *entries = entries_of(self);
+    while (MR_UNLIKELY(self->next == self->sorted_count)) {
+        if (self->sorted_size == self->size)
+            return self->heap.size ? next_merged(self) : NULL;
+        sort_range(self, self->range_counts[self->range++]);
+    }
+    const sort_entry *entries = entries_of(self);
     __builtin_prefetch(self->rows.data +
-                       entries[size_min(self->next + ROWS_AHEAD, self->count - 1)].offset);
+                       entries[size_min(self->next + ROWS_AHEAD, self->sorted_count - 1)].offset);
     return self->rows.data + entries[self->next++].offset;
 }
 
@@ -288,6 +308,12 @@ static void start_merge(sql_runs *self, size_t first)
         sift_down(self, i);
 }
 
+static void drop_rows(sql_runs *self)
+{
+    self->size = self->count = self->samples.size = 0;
+    self->sorted_size = self->sorted_count = self->next = 0;
+}
+
 /* Writes the rows that are being read to a file, which replaces the files from `first` on. */
 static void write_file(sql_runs *self, size_t first, int merges)
 {
@@ -304,7 +330,7 @@ static void write_file(sql_runs *self, size_t first, int merges)
     sql_spill_rewind(&file.spill);
     close_files(self, first);
     mr_buffer_append(&self->files, &file, sizeof file);
-    self->size = self->count = self->next = 0;
+    drop_rows(self);
 }
 
 static void spill(sql_runs *self)
@@ -320,14 +346,15 @@ static void spill(sql_runs *self)
     }
 }
 
-void sql_sort_blocks(sql_runs *self, mr_values *blocks)
+void sql_gather_rows(sql_runs *self, const char *rows, size_t size)
 {
-    sql_runs_clear(self);
-    for (mr_value block; mr_next(blocks, &block);) {
-        if (sql_runs_memory(self) > size_min(sql_memory / 2, MAX_MEMORY))
-            spill(self);
-        sql_add_rows(self, block.data + 1, block.size - 1);
-    }
+    if (MR_UNLIKELY(sql_runs_memory(self) > size_min(sql_memory / 2, MAX_MEMORY)))
+        spill(self);
+    sql_add_rows(self, rows, size);
+}
+
+void sql_sort_gathered(sql_runs *self)
+{
     if (!self->files.size) {
         sql_sort_rows(self);
         return;
@@ -339,7 +366,7 @@ void sql_sort_blocks(sql_runs *self, mr_values *blocks)
 void sql_runs_clear(sql_runs *self)
 {
     close_files(self, 0);
-    self->size = self->count = self->next = 0;
+    drop_rows(self);
 }
 
 void sql_runs_free(sql_runs *self)
@@ -347,6 +374,7 @@ void sql_runs_free(sql_runs *self)
     sql_runs_clear(self);
     sql_region_free(&self->rows);
     sql_region_free(&self->entries);
+    mr_buffer_free(&self->samples);
     mr_buffer_free(&self->files);
     mr_buffer_free(&self->heap);
     mr_buffer_free(&self->given[0]);

@@ -14,6 +14,7 @@
 /* Each size is a byte. If one is too large for that, SQL_LONG_LENGTH and three words stand there.
  */
 enum { SQL_SHORT_SIZES = 3, SQL_LONG_SIZES = 13 };
+enum { SQL_RANGES = 256 };
 
 typedef struct sql_keyed {
     const char *key;
@@ -59,8 +60,15 @@ typedef struct sql_runs {
 
     sql_region rows;
     size_t size;
-    sql_region entries;
     size_t count;
+    mr_buffer samples;
+
+    /* Many rows are sorted a range at a time. */
+    uint32_t range_counts[SQL_RANGES];
+    size_t range;       /* the next */
+    size_t sorted_size; /* where that starts */
+    sql_region entries; /* of the current one */
+    size_t sorted_count;
     size_t next;
 
     mr_buffer files;    /* of struct sorted_file, the oldest first */
@@ -75,8 +83,9 @@ size_t sql_runs_memory(const sql_runs *self);
 void sql_add_rows(sql_runs *self, const char *rows, size_t size);
 /* Sorts those, and begins to read them. */
 void sql_sort_rows(sql_runs *self);
-/* Replaces the rows by those of a reducer's blocks, sorts them, and begins to read them. */
-void sql_sort_blocks(sql_runs *self, mr_values *blocks);
+/* As those two, but rows that do not fit in memory go to files. */
+void sql_gather_rows(sql_runs *self, const char *rows, size_t size);
+void sql_sort_gathered(sql_runs *self);
 /* Gives the next row, or NULL after the last. It lasts until the next call, and the 16 bytes
  * after it may be read. */
 const char *sql_next_sorted(sql_runs *self);

@@ -156,7 +156,9 @@ void sql_end_keyed(sql_sorter *self, char *end)
     self->to->size = self->start + size;
     if (self->bytes_to_pass) {
         self->bytes_to_pass -= size_min(size, self->bytes_to_pass);
-        if (!self->out)
+        if (self->window)
+            sql_gather_rows(self->window, row, size);
+        else if (!self->out)
             emit_row(row);
         return;
     }

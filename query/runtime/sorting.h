@@ -12,7 +12,8 @@
 
 /* It starts zeroed. */
 typedef struct sql_sorter {
-    sql_writer *out; /* NULL for the engine's sort */
+    sql_writer *out;  /* NULL for the engine's sort, or for the next */
+    sql_runs *window; /* set it if there is no limit, and the rows stay in this task */
     /* The row being made, as in runs.h, ends this buffer. That is its block if it is just passed
      * on.
      */

@@ -17,8 +17,7 @@
 #define SQL_ZONE "hive.local.time.zone"
 #define SQL_MEMORY "mrjob.sql.memory"
 
-/* A number for one field of a table's struct column has 1 more than the field's above these bits.
- */
+/* A number for a field of a table's column has 1 more than the field's above these bits. */
 enum { SQL_FIELD_SHIFT = 32 };
 
 extern mr_task *sql_task;

@@ -6,8 +6,13 @@ enum { ROWS_PER_CHECK = 256 };
 
 void sql_window_load(sql_window *self, mr_values *blocks)
 {
-    sql_rows_close(&self->rows);
-    sql_sort_blocks(&self->sorted, blocks);
+    for (mr_value block; mr_next(blocks, &block);)
+        sql_gather_rows(&self->sorted, block.data + 1, block.size - 1);
+}
+
+void sql_window_start(sql_window *self)
+{
+    sql_sort_gathered(&self->sorted);
     self->next_partition = sql_next_sorted(&self->sorted);
     self->index = 0;
 }

@@ -75,8 +75,10 @@ typedef struct sql_window_call {
     sql_groups memory[3];
 } sql_window_call;
 
-/* Sorts the rows of these blocks, which hold any number of whole partitions. */
+/* Gathers the rows of these blocks in `sorted`. */
 void sql_window_load(sql_window *self, mr_values *blocks);
+/* Sorts the gathered rows, which are any number of whole partitions. */
+void sql_window_start(sql_window *self);
 /* Moves to the next row and gives it, or NULL after the last. */
 const char *sql_window_next(sql_window *self);
 

@@ -189,7 +189,7 @@ static const char *hash_generated(stream *rows, const group_table *self, list ke
     line(c, "for (size_t at = 0; at < %s.count; at += %zu) {", name, rows->generated_width);
     line(c, "const mr_value *%s = %s.values + at;", row, name);
     line(c, "%s_hashes[at / %zu] = %s;", name, rows->generated_width,
-         emit_hash(c, keys, emit_values(c, keys)));
+         emit_spread_hash(c, keys, emit_values(c, keys), self->aggregate->spread));
     line(c, "}");
     line(c, "sql_expect_hashes(&%s, %s_hashes, %s.count / %zu);", self->name, name, name,
          rows->generated_width);
@@ -239,7 +239,7 @@ static void place_row(const group_table *self, const char *group, list keys, con
 {
     code *c = self->c;
     bool may_defer = self->aggregate->keys.count && !self->grows && !hash;
-    hash = hash ? hash : emit_hash(c, self->like, keys);
+    hash = hash ? hash : emit_spread_hash(c, self->like, keys, self->aggregate->spread);
     if (may_defer) {
         line(c, "sql_count_row(&%s, %s);", self->name, hash);
         line(c, "if (%s.defers) {", self->name);
@@ -348,11 +348,13 @@ static bool groups_before_sets(code *c, const relation *aggregate)
 }
 
 /* Groups by all the keys, so that only those groups are repeated for each set, and not the rows. */
-static stream *add_groups_to_sets(step_maker *maker, const relation *aggregate, list inputs)
+static stream *add_groups_to_sets(step_maker *maker, const relation *aggregate, list inputs,
+                                  uint64_t spread)
 {
     relation *plain = query_copy(maker->q, aggregate, sizeof *plain);
     plain->set_count = 0;
     plain->mark = NULL;
+    plain->spread = spread;
     EACH(stream, each, inputs)
         add_rows(each, plain);
     group_table finest;
@@ -373,13 +375,18 @@ list aggregate_streams(step_maker *maker, relation *aggregate, column_set needed
     query *q = maker->q;
     list inputs = streams_of(maker, relation_input(aggregate, 0),
                              needed_below(q, aggregate, (column_set){0}));
+    /* The sets that lack those keys would all go to one reducer. */
+    const uint64_t spread = aggregate->spread;
+    aggregate = query_copy(q, aggregate, sizeof *aggregate);
+    aggregate->spread = aggregate->set_count ? 0 : spread;
     if (groups_before_sets(((stream *)inputs.items[0])->c, aggregate))
-        inputs = LIST(q, add_groups_to_sets(maker, aggregate, inputs));
+        inputs = LIST(q, add_groups_to_sets(maker, aggregate, inputs, spread));
     else
         EACH(stream, each, inputs)
             add_rows(each, aggregate);
     group_table self;
     stream *merged = merge_streams(maker, aggregate, inputs, &self);
+    merged->spread = spread_items(q, aggregate->columns, aggregate->spread);
     code *c = merged->c;
     bind_values(c, self.like, take_keys(&self, "group"));
     if (self.grows)

@@ -155,6 +155,7 @@ void apply_key_filters(step_maker *maker, stream *self)
     }
     if (!filters)
         return;
+    self->input->has_conditions = true;
     declare_passed(self);
     line(c, "rows = sql_filter_by_keys(&%s, batch, rows, passed);", filters);
     line(c, "if (!rows.count) return;");

@@ -69,6 +69,31 @@ const char *emit_hash(code *c, list like, list values)
     return hash;
 }
 
+list spread_items(query *q, list all, uint64_t spread)
+{
+    list kept = {0};
+    for (size_t i = 0; i < all.count && spread; i++, spread >>= 1)
+        if (spread & 1)
+            list_add(q, &kept, all.items[i]);
+    return kept;
+}
+
+const char *emit_spread_hash(code *c, list like, list values, uint64_t spread)
+{
+    if (!spread)
+        return emit_hash(c, like, values);
+    const char *first =
+        emit_hash(c, spread_items(c->q, like, spread), spread_items(c->q, values, spread));
+    const char *hash = code_name(c, "hash");
+    line(c, "uint64_t %s = %s;", hash, first);
+    for (size_t i = 0; i < like.count; i++, spread >>= 1)
+        if (!(spread & 1))
+            line(c, "%s = sql_hash_%s(%s, %s);", hash, form_at(like, i), hash,
+                 (char *)values.items[i]);
+    line(c, "%s = sql_spread_as(%s, %s);", hash, hash, first);
+    return hash;
+}
+
 const char *packed_size(code *c, list like, list values)
 {
     const char *size = code_name(c, "size");

@@ -8,6 +8,11 @@
 #include "query/runtime/batches.h"
 #include "query/steps/stream.h"
 
+static size_t items_of(size_t field)
+{
+    return field | (size_t)1 << SQL_FIELD_SHIFT;
+}
+
 /* Opens a loop over the batch's rows. Gives the bindings of the columns, and a place to load them.
  */
 static list open_rows(code *c, const relation *scan, text **loads)
@@ -17,19 +22,31 @@ static list open_rows(code *c, const relation *scan, text **loads)
     line(c, "size_t row = mr_selected(rows, i);");
     line(c, "sql_next_row();");
     list bindings = {0};
-    for (size_t i = 0; i < scan->columns.count; i++)
-        list_add(c->q, &bindings,
-                 code_bind(c, scan->columns.items[i],
-                           query_format(c->q, "SQL_AT(column%zu, row)", scan->fields[i])));
+    EACH(const column, each, scan->columns) {
+        const size_t field = scan->fields[bindings.count];
+        binding *bound = code_bind(c, each, query_format(c->q, "SQL_AT(column%zu, row)", field));
+        if (each->schema->id == MR_SCHEMA_ARRAY && !(field >> SQL_FIELD_SHIFT))
+            bound->items =
+                NEW(c->q, binding,
+                    .name = query_format(c->q, "SQL_AT(column%zu, row)", items_of(field)));
+        list_add(c->q, &bindings, bound);
+    }
     return bindings;
+}
+
+static void load_column(code *c, const binding *bound, size_t field, text *loads)
+{
+    if (bound && bound->is_used)
+        line_in(c, loads, "SQL_LOAD_COLUMN(column%zu, batch, %zu, rows);", field, field);
 }
 
 static void load_columns(code *c, const relation *scan, list bindings, text *loads)
 {
-    for (size_t i = 0; i < bindings.count; i++)
-        if (((const binding *)bindings.items[i])->is_used)
-            line_in(c, loads, "SQL_LOAD_COLUMN(column%zu, batch, %zu, rows);", scan->fields[i],
-                    scan->fields[i]);
+    for (size_t i = 0; i < bindings.count; i++) {
+        const binding *bound = bindings.items[i];
+        load_column(c, bound, scan->fields[i], loads);
+        load_column(c, bound->items, items_of(scan->fields[i]), loads);
+    }
 }
 
 stream *scan_stream(step_maker *maker, const relation *scan)
@@ -220,7 +237,7 @@ static bool give_to_scan(stream *self, const expression *test)
         operands.count = 1;
     }
     require(self->c, field, comparison, operands);
-    return true;
+    return self->input->has_conditions = true;
 }
 
 static bool is_text_column(const expression *part)

@@ -55,15 +55,14 @@ static void drop_by_first(code *c, const sort_key *key, const char *value, const
              : query_format(c->q, "%s.%s %s %s.first.%s", value, member, sign, sorter, member));
 }
 
-static void write_sorted(code *c, const sort_plan *self)
+static void write_sorted(code *c, const sort_plan *self, const char *sorter)
 {
-    const char *sorter = open_sorter(c, self);
     list partition = emit_values(c, self->partition);
     const sort_key *first = self->order.count ? self->order.items[0] : NULL;
     const char *first_value = self->order.count ? emit_value(c, first->value) : NULL;
     if (self->order.count && !partition.count && self->limit != INT64_MAX)
         drop_by_first(c, first, first_value, sorter);
-    const char *hash = emit_hash(c, self->partition, partition);
+    const char *hash = emit_spread_hash(c, self->partition, partition, self->spread);
     line(c, "sql_begin_keyed(&%s, %s);", sorter, hash);
     for (size_t i = 0; self->ranking && i < partition.count; i++)
         line(c, "sql_add_to_partition(&%s, %s);", sorter, (char *)partition.items[i]);
@@ -89,9 +88,20 @@ void end_in_sort(query *q, list streams, query_step *step, sort_plan wanted)
     if (!wanted.ranking && wanted.partition.count)
         list_add(q, &step->job_fields, ".partition = sql_partition");
     EACH(stream, each, streams) {
-        write_sorted(each->c, &wanted);
+        write_sorted(each->c, &wanted, open_sorter(each->c, &wanted));
         end_in_shuffle(q, each, step, wanted.ranking ? SQL_BLOCK_KEY : "BytesWritable");
     }
+}
+
+void gather_sorted(stream *rows, const char *runs, const sort_plan *wanted)
+{
+    code *c = rows->c;
+    const char *sorter = code_static(c, "sql_sorter", "sorter");
+    line_in(c, &c->setup, "sql_sorter_open(&%s, NULL, SQL_ROW_NUMBER, INT64_MAX);", sorter);
+    line_in(c, &c->setup, "%s.window = &%s;", sorter, runs);
+    write_sorted(c, wanted, sorter);
+    close_loops(c);
+    rows->step->added_windows++;
 }
 
 list sort_streams(step_maker *maker, relation *rows, column_set needed)

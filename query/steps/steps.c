@@ -41,7 +41,13 @@ static void add_definitions(stream *self, list definitions, column_set needed)
         const expression *scanned = apply_substitution(c->q, &self->scanned, each->value);
         if (scanned)
             substitute(c->q, &self->scanned, each->column, scanned);
-        code_bind(c, each->column, emit_value(c, each->value));
+        for (size_t i = 0; i < self->spread.count; i++)
+            if (self->spread.items[i] == renamed)
+                self->spread.items[i] = (void *)each->column;
+        if (renamed)
+            code_rename(c, renamed, each->column);
+        else
+            code_bind(c, each->column, emit_value(c, each->value));
         self->has_state |= is_volatile(c->q, each->value);
     }
 }
@@ -159,6 +165,14 @@ static void set_parameters(query *q, query_step *step, const code *c)
     mr_buffer_free(&all);
 }
 
+static bool has_conditions(const query_step *step)
+{
+    EACH(const step_input, input, step->inputs)
+        if (input->has_conditions)
+            return true;
+    return false;
+}
+
 static void add_in_order(query *q, list *steps, query_step *step)
 {
     if (!step || step->index != SIZE_MAX)
@@ -180,6 +194,9 @@ static void add_in_order(query *q, list *steps, query_step *step)
     }
     if (step->reducer)
         set_parameters(q, step, step->reducer);
+    /* A user's function might give each map another constant to test for. */
+    if (has_conditions(step) && !calls_users_code(q, step))
+        step_set(q, step, "mrjob.input.parquet.balance", "true");
     step->index = steps->count;
     list_add(q, steps, step);
 }

@@ -17,6 +17,7 @@ typedef struct step_input {
     const table *table;
     struct query_step *from;
     code *mapper;
+    bool has_conditions; /* by which its scan may skip rows */
 } step_input;
 
 typedef enum step_reducers { NO_REDUCERS, ONE_REDUCER, MANY_REDUCERS } step_reducers;
@@ -31,8 +32,9 @@ typedef struct query_step {
     list probed;             /* those of them that it holds in memory */
     step_reducers reducers;
     code *reducer;
-    list job_fields; /* of its MR_JOB, as C */
-    list settings;   /* of step_setting */
+    size_t added_windows; /* that it sorts after its own work */
+    list job_fields;      /* of its MR_JOB, as C */
+    list settings;        /* of step_setting */
     /* If its output is broadcast: the join's number in the query, from 1. Otherwise 0. */
     int join;
     /* Unless 0, what it broadcasts is its named output BUCKETS_OUTPUT, of at most this size. */

@@ -58,7 +58,7 @@ static stream *new_stream(step_maker *maker, const char *phase)
 stream *map_stream(step_maker *maker, const table *from_table, query_step *from_step)
 {
     stream *made = new_stream(maker, "map");
-    made->input = NEW(maker->q, step_input, from_table, from_step, made->c);
+    made->input = NEW(maker->q, step_input, from_table, from_step, made->c, false);
     return made;
 }
 

@@ -36,6 +36,7 @@ typedef struct stream {
     list tables;       /* of opened_table */
     text *start;       /* the function's first lines */
     bool has_state;    /* its work on a row depends on the rows before */
+    list spread;       /* unless empty, rows that agree on these columns come in one call */
 
     /* If a table function gave the rows: the last one's C names, and a place before its loop. */
     const char *generator;
@@ -117,6 +118,10 @@ list expressions_for(query *q, list columns);
 /* Adds to `like` those of the columns that are needed, unless it has them. */
 void add_needed(query *q, list *like, list columns, column_set needed);
 const char *emit_hash(code *c, list like, list values);
+/* The same, but rows that agree on some of the values go to one partition; see relation.spread. */
+const char *emit_spread_hash(code *c, list like, list values, uint64_t spread);
+/* The items of a list that have their bits set. */
+list spread_items(query *q, list all, uint64_t spread);
 /* A C expression for the most bytes that they take when packed. */
 const char *packed_size(code *c, list like, list values);
 /* `at` is a C variable that is moved past the values. */
@@ -237,10 +242,13 @@ typedef struct sort_plan {
     int64_t limit;  /* INT64_MAX for all rows */
     /* For a window, whose reducers sort: the sql_ranking by which each partition has that limit. */
     const char *ranking;
+    uint64_t spread; /* see relation.spread */
 } sort_plan;
 
 /* Ends streams in a shuffle to the step's reducers; see runtime/sorting.h. */
 void end_in_sort(query *q, list streams, query_step *step, sort_plan wanted);
+/* Ends a reducer's loops by gathering its rows in an sql_runs, which applies the limit. */
+void gather_sorted(stream *rows, const char *runs, const sort_plan *wanted);
 /* The flags for sql_append_key. */
 int order_flags(const sort_key *key);
 const char *bigint_parameter(code *c, int64_t number);

@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+/* They share their task's memory. */
+enum { MAX_ADDED_WINDOWS = 3 };
+
 typedef struct window_code {
     code *c;
     const char *name; /* of the sql_window */
@@ -246,7 +249,8 @@ static sort_plan plan_sort(query *q, const relation *rows, const window *over)
 {
     sort_plan wanted = {.limit = rows->limited ? rows->limit : INT64_MAX,
                         .ranking =
-                            rows->limited ? ranking_of(rows->limited->value) : "SQL_ROW_NUMBER"};
+                            rows->limited ? ranking_of(rows->limited->value) : "SQL_ROW_NUMBER",
+                        .spread = rows->spread};
     EACH(const expression, each, over->partition)
         list_add(q, &wanted.partition, without_negative_zero(q, each));
     EACH(const sort_key, key, over->order)
@@ -301,6 +305,19 @@ static void take_keys(code *c, list keys)
     }
 }
 
+/* Then the window needs no shuffle of its own. */
+static bool has_whole_partitions(const stream *rows, const window *over)
+{
+    EACH(const column, spread, rows->spread) {
+        bool is_in_partition = false;
+        EACH(const expression, each, over->partition)
+            is_in_partition |= each->column == spread;
+        if (!is_in_partition)
+            return false;
+    }
+    return rows->spread.count && rows->step->added_windows < MAX_ADDED_WINDOWS;
+}
+
 list window_streams(step_maker *maker, relation *rows, column_set needed)
 {
     query *q = maker->q;
@@ -329,16 +346,28 @@ list window_streams(step_maker *maker, relation *rows, column_set needed)
     add_needed(q, &wanted.like, columns, needed);
 
     list inputs = streams_of(maker, input, needed_below(q, &lowered, needed));
-    query_step *step = new_step(maker, wanted.partition.count ? MANY_REDUCERS : ONE_REDUCER,
-                                "window", first->place);
-    end_in_sort(q, inputs, step, wanted);
-    stream *sorted = reduce_stream(maker, step);
+    stream *sorted = inputs.items[0];
+    const bool stays = inputs.count == 1 && has_whole_partitions(sorted, self.over);
+    if (!stays) {
+        query_step *step = new_step(maker, wanted.partition.count ? MANY_REDUCERS : ONE_REDUCER,
+                                    "window", first->place);
+        end_in_sort(q, inputs, step, wanted);
+        sorted = reduce_stream(maker, step);
+        list spread = spread_items(q, self.over->partition, rows->spread);
+        EACH(const expression, each, spread)
+            list_add(q, &sorted->spread, each->column);
+    }
     code *c = self.c = sorted->c;
     code_require(c, "windows.h", NULL);
     self.name = code_static(c, "sql_window", "window");
-    line_in(c, &c->setup, "%s.sorted = (sql_runs){.ranking = %s, .limit = %s.integer};", self.name,
-            wanted.ranking, bigint_parameter(c, wanted.limit));
-    line(c, "sql_window_load(&%s, values);", self.name);
+    line_in(c, &c->setup, "%s.sorted.ranking = %s;", self.name, wanted.ranking);
+    line_in(c, &c->setup, "%s.sorted.limit = %s.integer;", self.name,
+            bigint_parameter(c, wanted.limit));
+    if (stays)
+        gather_sorted(sorted, query_format(q, "%s.sorted", self.name), &wanted);
+    else
+        line(c, "sql_window_load(&%s, values);", self.name);
+    line(c, "sql_window_start(&%s);", self.name);
     open_loop(c, "for (const char *row; (row = sql_window_next(&%s));) {", self.name);
     line(c, "sql_next_row();");
     EACH(const definition, each, lowered.definitions)

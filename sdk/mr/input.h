@@ -130,7 +130,7 @@ typedef struct mr_input_format {
      * first and the last. They only steer a query's plan. */
     bool (*statistics)(mr_task *task, const mr_split *whole, mr_statistics_fn *add, void *context);
 
-    /* Optional. As read_column, for one field of a struct. The whole column may be read too. */
+    /* Optional. mr_column_field, of a struct or array of scalars. The whole may be read too. */
     bool (*read_field)(mr_task *task, void *scanner, size_t column, size_t field, mr_selection rows,
                        mr_vector *vector);
 } mr_input_format;

@@ -117,11 +117,11 @@ MR_API const mr_schema *mr_input_schema(mr_task *task);
 MR_API const mr_vector *mr_column_values(mr_columns *batch, size_t column, mr_selection rows);
 /* The same, but quicker: a vector that has codes may have no `values`. */
 MR_API const mr_vector *mr_column_codes(mr_columns *batch, size_t column, mr_selection rows);
-/* As mr_column_codes, for one field of a struct column. It is null where the struct is. */
+/* As mr_column_codes, for one field of a struct column. It is null where the column is. Field 0 of
+ * an array column has bytes that hold an mr_value for each item. */
 MR_API const mr_vector *mr_column_field(mr_columns *batch, size_t column, size_t field,
                                         mr_selection rows);
-/* The same as mr_column_values by name, giving only the values. A name that the table lacks fails
- * the task. */
+/* As mr_column_values by name, giving only the values. An unknown name fails the task. */
 MR_API const mr_value *mr_column_named(mr_columns *batch, const char *name, mr_selection rows);
 /* For a map_setup hook: says that a column will be read, as mr_field_named does. */
 MR_API void mr_input_want(mr_task *task, size_t column);

@@ -1,6 +1,5 @@
 """Each layout of a broadcast table, and each way to narrow a join's side, gives DuckDB's rows."""
 
-import duckdb
 import pytest
 from sql import assert_as_duckdb, plan_of
 
@@ -25,14 +24,6 @@ TABLES = {
     "many": """
         SELECT i // 2 AS k, i % 9 AS n, repeat('w', 90 + i % 2) AS wide FROM range(2400000) t(i)""",
 }
-
-
-@pytest.fixture(scope="module")
-def tables(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    for name, query in TABLES.items():
-        duckdb.sql(f"COPY ({query}) TO '{folder}/{name}.parquet'")
-    return {name: folder / f"{name}.parquet" for name in TABLES}
 
 
 @pytest.mark.parametrize(

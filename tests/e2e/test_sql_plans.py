@@ -21,14 +21,6 @@ TABLES = {
 SPILLING = ("-Dmrjob.sql.broadcast.size=0", "-Dmrjob.sql.memory=8K")
 
 
-@pytest.fixture(scope="module")
-def tables(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    for name, query in TABLES.items():
-        duckdb.sql(f"COPY ({query}) TO '{folder}/{name}.parquet'")
-    return {name: folder / f"{name}.parquet" for name in TABLES}
-
-
 @pytest.mark.parametrize(
     "query",
     [
@@ -77,6 +69,48 @@ def test_sets_of_many_rows_are_made_from_the_finest_groups(mrjob, tables):
     query = "SELECT shop, price, count(*), sum(i), max(i) FROM sales GROUP BY CUBE(shop, price)"
     assert plan_of(mrjob, query, tables).count(b": aggregate at") == 2
     assert_as_duckdb(mrjob, query, tables)
+
+
+def test_windows_stay_in_the_reducers_that_have_their_partitions(mrjob, tables):
+    """The last window has other partitions, and then too many rows to sort at once."""
+    query = """
+        SELECT count(*), sum(r * g), sum(total), sum(before * r), sum(place * g), max(wide) FROM (
+            SELECT *, rank() OVER (ORDER BY total DESC, g % 1000) AS place FROM (
+                SELECT *, rank() OVER (PARTITION BY s ORDER BY price, g) AS r FROM (
+                    SELECT shop AS s, price, i - i % 2 AS g, min(i * 1234567890123456789.5) AS wide,
+                        sum(sum(i)) OVER (PARTITION BY price, shop) AS total,
+                        lag(count(*)) OVER (PARTITION BY shop, price ORDER BY i - i % 2) AS before
+                    FROM sales GROUP BY price, shop, i - i % 2) a) b) c"""
+    assert plan_of(mrjob, query, tables).count(b": window at") == 1
+    assert_as_duckdb(mrjob, query, tables, "--workers=3")
+    assert_as_duckdb(mrjob, query, tables, "-Dmrjob.sql.memory=64K")
+
+
+def test_calls_with_conditions_are_split_before_a_join(mrjob, tables):
+    query = (
+        "SELECT sum(CASE WHEN w = 1 THEN price END), count(*) FILTER (WHERE shop IS NULL),"
+        " max(if(shop > w, price, NULL)), avg(CASE WHEN w = 2 THEN n END),"
+        " count(price) FILTER (WHERE w = 9), sum(price)"
+        " FROM (SELECT *, cast(shop AS int) AS n FROM sales) s"
+        " FULL JOIN (SELECT i AS k, i % 7 AS w FROM hot) h ON k = shop"
+    )
+    assert b"count(price) by shop" in plan_of(mrjob, query, tables)
+    assert_as_duckdb(mrjob, query, tables)
+
+
+def test_maps_share_the_row_groups_that_may_pass(mrjob):
+    """All of those lie in the first fifth of the file."""
+    path = mrjob.folder / "sorted.parquet"
+    duckdb.sql(
+        "COPY (SELECT i // 100 AS day, i, hash(i) AS noise FROM range(400000) t(i))"
+        f" TO '{path}' (ROW_GROUP_SIZE 10240)"
+    )
+    query = "SELECT i FROM t WHERE day BETWEEN 90 AND 800"
+    mrjob("sql", "--workers=3", f"--table=t={path}", "--format=jsonl", "--output=out", query)
+    parts = [part.read_text().splitlines() for part in sorted(mrjob.folder.glob("out/part-*"))]
+    assert [json.loads(line)["i"] for part in parts for line in part] == list(range(9000, 80100))
+    assert len(parts) == 3
+    assert min(map(len, parts)) > 10000
 
 
 def test_a_large_side_is_aggregated_before_its_join(mrjob, tables):

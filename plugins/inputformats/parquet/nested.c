@@ -1,5 +1,7 @@
 #include "nested.h"
 
+static const char bad_levels[] = "the levels of a nested column do not agree";
+
 /* One leaf's place in the entries. */
 typedef struct cursor {
     size_t at;
@@ -80,33 +82,46 @@ static bool all_start_rows(const assembly *self, size_t leaf_count)
     return true;
 }
 
-/* The usual array has a leaf for its items, which so lie together already. */
-static bool assemble_arrays(assembly *self, const schema_node *node, size_t count, mr_value *values,
-                            leaf_output *out)
+/* The usual array has a leaf for its items, which so lie together already. Gives each row's among
+ * `items`, as mr_column_field does. */
+static bool find_items(const leaf_entries *entries, const schema_node *node, const mr_value *items,
+                       size_t count, mr_value *values)
 {
-    const leaf_entries *entries = self->entries;
-    const mr_value *items = entries->out.values;
     uint32_t starts[MR_MAX_BATCH_ROWS + 2];
     size_t found = 0;
-    size_t size = 0;
     for (size_t i = 0; i < entries->count && found <= count; i++) {
         starts[found] = (uint32_t)i;
         found += !entries->repetitions[i];
-        size += mr_kind_of(items[i]) >= MR_TEXT ? items[i].size : 0;
     }
-    if (found != count || starts[0] || size > self->limit)
+    if (found != count || starts[0])
         return false;
     starts[count] = (uint32_t)entries->count;
+    bool agree = true;
     for (size_t i = 0; i < count; i++) {
-        uint32_t definition = entries->out.definitions[starts[i]];
-        size_t length = starts[i + 1] - starts[i];
-        if (definition < node->filled && length > 1)
-            return false;
+        const uint32_t definition = entries->out.definitions[starts[i]];
+        const size_t length = starts[i + 1] - starts[i] - (definition < node->filled);
+        agree &= (definition >= node->filled) | !length;
         values[i] = definition < node->defined
                         ? mr_null()
-                        : mr_row_make(node->schema, items + starts[i],
-                                      length - (definition < node->filled), out->memory);
-        out->copied += values[i].size;
+                        : mr_bytes(items + starts[i], length * sizeof *items);
+    }
+    return agree;
+}
+
+static bool assemble_arrays(assembly *self, const schema_node *node, size_t count, mr_value *values,
+                            leaf_output *out)
+{
+    const mr_value *items = self->entries->out.values;
+    size_t size = 0;
+    for (size_t i = 0; i < self->entries->count; i++)
+        size += mr_kind_of(items[i]) >= MR_TEXT ? items[i].size : 0;
+    if (size > self->limit || !find_items(self->entries, node, items, count, values))
+        return false;
+    for (mr_value *each = values; each < values + count; each++) {
+        if (!mr_is_null(*each))
+            *each = mr_row_make(node->schema, (const mr_value *)(const void *)each->data,
+                                each->size / sizeof *items, out->memory);
+        out->copied += each->size;
     }
     return true;
 }
@@ -143,7 +158,7 @@ static bool read_run(assembler *space, const schema_node *column, chunk_reader *
     if (self.too_large)
         fail_too_large(file, leaves[0]->page.offset, "a nested value", self.too_large);
     else if (!ok)
-        page_check(leaves[0], "the levels of a nested column do not agree");
+        page_check(leaves[0], bad_levels);
     return ok || fail_in_leaf(file, leaves[0]->leaf);
 }
 
@@ -159,6 +174,27 @@ bool nested_read(assembler *self, const schema_node *column, chunk_reader *const
             return false;
     }
     return true;
+}
+
+/* The items last only until the leaf is read again, so the rows between are read too. */
+bool nested_read_items(assembler *self, const schema_node *column, chunk_reader *leaf, int64_t base,
+                       mr_selection rows, leaf_output *out)
+{
+    out->has_codes = false;
+    if (!rows.count)
+        return true;
+    const size_t first = mr_selected(rows, 0);
+    const size_t count = mr_selected(rows, rows.count - 1) + 1 - first;
+    leaf_entries *entries = &self->entries;
+    entries->count = entries->out.copied = 0;
+    entries->out.memory = out->memory;
+    if (!leaf_read_entries(leaf, base + (int64_t)first, count, entries))
+        return fail_in_leaf(&leaf->context->file, leaf->leaf);
+    const size_t size = entries->count * sizeof(mr_value);
+    const mr_value *items = memcpy(mr_arena_take(out->memory, size), entries->out.values, size);
+    out->copied += size + entries->out.copied;
+    return find_items(entries, column, items, count, out->values + first) ||
+           page_check(leaf, bad_levels) || fail_in_leaf(&leaf->context->file, leaf->leaf);
 }
 
 void assembler_free(assembler *self)

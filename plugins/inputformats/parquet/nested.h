@@ -15,6 +15,9 @@ typedef struct assembler {
 /* As leaf_read. `leaves` are the open readers of the column's leaves. */
 bool nested_read(assembler *self, const schema_node *column, chunk_reader *const *leaves,
                  int64_t base, mr_selection rows, leaf_output *out);
+/* The same for the items of an array that has only a leaf below it; see mr_column_field. */
+bool nested_read_items(assembler *self, const schema_node *column, chunk_reader *leaf, int64_t base,
+                       mr_selection rows, leaf_output *out);
 void assembler_free(assembler *self);
 
 #endif

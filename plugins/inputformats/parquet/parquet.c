@@ -27,6 +27,9 @@ static int64_t row_count(mr_task *task, const mr_split *whole)
 static const mr_property_doc properties[] = {
     {CALENDAR_PROPERTY, "none",
      "hybrid or gregorian: the calendar of dates before 1582 in files from Hive before 3.1.2."},
+    {BALANCE_PROPERTY, "false",
+     "Share a file's row groups that may pass the conditions evenly among its maps. All maps must "
+     "have the same conditions. Queries set it."},
     {NULL, NULL, NULL}};
 
 MR_INPUT_FORMAT(.name = "parquet",

@@ -1,6 +1,7 @@
 #include "scanner.h"
 
 #include "base/bounds.h"
+#include "base/scoped.h"
 #include "nested.h"
 #include "skipping.h"
 #include "splits.h"
@@ -104,6 +105,21 @@ static uint64_t row_number(const scanner *self, row_position position)
     return row;
 }
 
+static bool find_positions(mr_task *task, scanner *self, const mr_split *split)
+{
+    const parquet_file *file = &self->context.file;
+    const column_filter *filters = (const column_filter *)self->filters.data;
+    const bool balances = mr_property_bool(task, BALANCE_PROPERTY, false) && !split->aside &&
+                          split->length < mr_file_size(split->file);
+    SCOPED_FREE bool *is_skipped = mr_alloc(file->metadata.row_groups.count + 1);
+    for (size_t i = 0; balances && i < self->filters.size / sizeof *filters; i++)
+        if (!find_skipped_groups(&filters[i], is_skipped))
+            return false;
+    self->start = position_of_offset(file, split, is_skipped, split->start);
+    self->end = position_of_offset(file, split, is_skipped, split->start + split->length);
+    return true;
+}
+
 void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
                    const mr_schema **columns)
 {
@@ -130,8 +146,10 @@ void *scanner_open(mr_task *task, const mr_split *split, const mr_scan *scan,
     self->columns = mr_alloc((file->root.count + file->leaf_count + 1) * sizeof *self->columns);
     choose_columns(task, self, scan);
 
-    self->start = position_of_offset(file, split, split->start);
-    self->end = position_of_offset(file, split, split->start + split->length);
+    if (!find_positions(task, self, split)) {
+        scanner_close(self);
+        return NULL;
+    }
     self->split_length = split->length;
     self->next_group = self->start.group;
     self->split_row = row_number(self, self->start);
@@ -302,7 +320,7 @@ bool scanner_next_rows(mr_task *task, void *state, mr_rows *rows)
 }
 
 static bool read_node(scanner *self, const schema_node *node, scanned_column *column,
-                      chunk_reader **leaves, mr_selection rows, mr_vector *vector)
+                      chunk_reader **leaves, bool as_items, mr_selection rows, mr_vector *vector)
 {
     leaf_entries *space = &column->space;
     if (!column->is_wanted) {
@@ -316,8 +334,9 @@ static bool read_node(scanner *self, const schema_node *node, scanned_column *co
     out->memory = &self->batch_memory;
     out->copied = 0;
     out->has_only_codes = false;
-    if (node->count ? !nested_read(&self->nested, node, leaves, self->batch_row, rows, out)
-                    : !leaf_read(*leaves, self->batch_row, rows, out))
+    if (as_items      ? !nested_read_items(&self->nested, node, *leaves, self->batch_row, rows, out)
+        : node->count ? !nested_read(&self->nested, node, leaves, self->batch_row, rows, out)
+                      : !leaf_read(*leaves, self->batch_row, rows, out))
         return !node->count && fail_in_leaf(&self->context.file, (*leaves)->leaf);
     self->batch_copied += out->copied;
     *vector = (mr_vector){.values = out->values};
@@ -333,8 +352,8 @@ bool scanner_read_column(mr_task *task, void *state, size_t column, mr_selection
 {
     scanner *self = state;
     const schema_node *node = &self->context.file.root.children[column];
-    return read_node(self, node, &self->columns[column], self->leaves + node->first_leaf, rows,
-                     vector);
+    return read_node(self, node, &self->columns[column], self->leaves + node->first_leaf, false,
+                     rows, vector);
 }
 
 bool scanner_read_field(mr_task *task, void *state, size_t column, size_t field, mr_selection rows,
@@ -342,7 +361,9 @@ bool scanner_read_field(mr_task *task, void *state, size_t column, size_t field,
 {
     scanner *self = state;
     const parquet_file *file = &self->context.file;
-    const schema_node *node = &file->root.children[column].children[field];
+    const schema_node *whole = &file->root.children[column];
+    const bool as_items = whole->schema->id == MR_SCHEMA_ARRAY;
+    const schema_node *node = as_items ? whole : &whole->children[field];
     return read_node(self, node, &self->columns[file->root.count + node->first_leaf],
-                     self->leaves + file->leaf_count + node->first_leaf, rows, vector);
+                     self->leaves + file->leaf_count + node->first_leaf, as_items, rows, vector);
 }

@@ -42,18 +42,41 @@ static int64_t null_count(const chunk_reader *chunk)
     return statistics && statistics->null_count.set ? statistics->null_count.value : -1;
 }
 
-static bool by_statistics(const column_filter *column, mr_buffer *ranges)
+/* The chunk must be open. */
+static bool chunk_may_pass(const column_filter *column)
 {
-    chunk_reader *chunk = column->chunk;
+    const chunk_reader *chunk = column->chunk;
     chunk_context *context = chunk->context;
-    if (!chunk_open(chunk))
-        return false;
     const parquet_statistics *statistics = chunk->chunk.meta_data->statistics;
     summary known = {chunk_bounds(&context->file, chunk->leaf, statistics, &context->group_memory),
                      chunk->group->num_rows, null_count(chunk),
                      statistics && statistics->nan_count.set ? statistics->nan_count.value : -1};
-    if (!may_pass(column, known))
+    return may_pass(column, known);
+}
+
+static bool by_statistics(const column_filter *column, mr_buffer *ranges)
+{
+    if (!chunk_open(column->chunk))
+        return false;
+    if (!chunk_may_pass(column))
         ranges->size = 0;
+    return true;
+}
+
+bool find_skipped_groups(const column_filter *column, bool *is_skipped)
+{
+    chunk_reader *chunk = column->chunk;
+    chunk_context *context = chunk->context;
+    for (size_t i = 0; i < context->file.metadata.row_groups.count; i++) {
+        context->group = &context->file.metadata.row_groups.items[i];
+        if (is_skipped[i] || !context->group->num_rows)
+            continue;
+        mr_arena_clear(&context->group_memory);
+        if (!chunk_open(chunk))
+            return fail_in_leaf(&context->file, chunk->leaf);
+        is_skipped[i] = !chunk_may_pass(column);
+    }
+    chunk->group = context->group = NULL;
     return true;
 }
 

@@ -15,6 +15,8 @@ typedef struct column_filter {
     const mr_filter *filter;
 } column_filter;
 
+/* Marks the row groups that their statistics rule out. Call it before any of them is read. */
+bool find_skipped_groups(const column_filter *column, bool *is_skipped);
 /* Narrows a list of row_range, by statistics, page indexes, Bloom filters and dictionaries. */
 bool skip_rows(const column_filter *filters, size_t count, mr_buffer *ranges);
 

@@ -4,7 +4,7 @@
  * A digit is made only of bits in which the prefixes differ. Decimal text varies in half of its
  * bits and words in five eighths, so this saves up to half of the passes.
  */
-#include "shuffle/radix.h"
+#include "base/radix.h"
 
 #include "base/bounds.h"
 

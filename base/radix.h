@@ -1,13 +1,13 @@
 /* radix.h - stable sorts of entries by their 64-bit prefix, and of words by some of their bits. */
-#ifndef CORE_RADIX_H
-#define CORE_RADIX_H
+#ifndef BASE_RADIX_H
+#define BASE_RADIX_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct sort_entry {
     uint64_t prefix;
-    uint32_t offset; /* of the stored pair */
+    uint32_t offset; /* of what the entry stands for */
     uint32_t tag;    /* for the caller's use */
 } sort_entry;
 
