@@ -7,14 +7,32 @@
 
 enum { BATCH = 1024, MIN_CAPACITY = 4 * BATCH, MAX_SHARE = 1 << 27 };
 
+/* Unlike XXH3, it takes no branch on the size. */
+static uint64_t medium_key_hash(const char *key, size_t size, uint64_t seed)
+{
+    uint64_t hash = size;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++) {
+        const char *part = key + (size - 16) * i / 2;
+        hash = folded_product(load_64(part) ^ seed, (load_64(part + 8) ^ seed * seed) + hash);
+    }
+    return hash;
+}
+
 slot_key combine_queue_long_key(combine_queue *self, const char *key, size_t size)
 {
-    const slot_key queued = {XXH3_64bits_withSeed(key, size, self->seed),
-                             QUEUED_KEY | self->bytes.size};
-    mr_buffer_reserve(&self->bytes, VARINT_MAX + size + PAIR_SLACK);
-    wire_put_bytes(&self->bytes, key, size);
+    const uint64_t place = QUEUED_KEY | self->bytes.size;
+    char *to = varint_put(mr_buffer_reserve(&self->bytes, VARINT_MAX + size + PAIR_SLACK), size);
+    self->bytes.size = (size_t)(to + size - self->bytes.data);
     self->long_keys++;
-    return queued;
+    if (size > MEDIUM_KEY) {
+        memcpy(to, key, size);
+        return (slot_key){XXH3_64bits_withSeed(key, size, self->seed), place};
+    }
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++)
+        memcpy(to + (size - 16) * i / 2, key + (size - 16) * i / 2, 16);
+    return (slot_key){medium_key_hash(key, size, self->seed), place};
 }
 
 void combine_queue_clear(combine_queue *self)

@@ -8,7 +8,7 @@ enum {
     BUCKET_DISTANCE = QUEUE_SLACK,
     SEARCH_DISTANCE = 80,
     SLOT_DISTANCE = 64,
-    KEY_DISTANCE = 24
+    KEY_DISTANCE = 32
 };
 
 typedef enum value_form { COUNTED, NUMBERS, BYTES } value_form;
@@ -42,8 +42,7 @@ MR_INLINE void prefetch_slot(const key_slot *slot)
 
 MR_INLINE void prefetch_long_key(const key_slots *keys, const key_slot *slot)
 {
-    const char *key = slot_key_is_long(&slot->key) ? slot_key_place(&slot->key, keys->memory.data)
-                                                   : (const char *)slot;
+    const char *key = slot_key_bytes(&slot->key, keys->memory.data);
     __builtin_prefetch(key);
     __builtin_prefetch(key + 2 * SHORT_KEY);
 }

@@ -75,7 +75,7 @@ static uint32_t add(key_slots *self, const slot_key *key, uint32_t partition, co
     size_t stored = 0;
     if (slot_key_is_long(key)) {
         const pair whole = slot_key_pair(key, queued);
-        stored = (size_t)(whole.key - slot_key_place(key, queued)) + whole.key_size;
+        stored = (size_t)(whole.key - slot_key_bytes(key, queued)) + whole.key_size;
     }
     const size_t key_bytes = self->key_bytes + sizeof(key_slot) + stored;
     if (key_bytes > self->max_key_bytes || stored >= room(self) ||
@@ -87,7 +87,7 @@ static uint32_t add(key_slots *self, const slot_key *key, uint32_t partition, co
     *slot = (key_slot){*key, partition, 0};
     if (stored) {
         self->store_start -= stored;
-        memcpy(self->memory.data + self->store_start, slot_key_place(key, queued), stored);
+        memcpy(self->memory.data + self->store_start, slot_key_bytes(key, queued), stored);
         slot->key.tail = STORED_KEY | self->store_start;
     }
     index_insert(self->index, hash, (uint32_t)self->count);

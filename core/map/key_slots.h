@@ -16,7 +16,7 @@
 #include "context/region.h"
 #include "shuffle/pair.h"
 
-enum { SHORT_KEY = 15, BUCKET_ENTRIES = 8 };
+enum { SHORT_KEY = 15, MEDIUM_KEY = 47, BUCKET_ENTRIES = 8 };
 
 #define QUEUED_KEY ((uint64_t)0xfe << 56)
 #define STORED_KEY ((uint64_t)0xff << 56)
@@ -71,10 +71,13 @@ static inline bool slot_key_is_long(const slot_key *key)
     return key->tail >= QUEUED_KEY;
 }
 
-/* Where a long key's size and bytes are. */
-static inline const char *slot_key_place(const slot_key *key, const char *base)
+/* Where a long key's size and bytes are, or else the key itself. Keys of both kinds often come
+ * mixed, so this takes no branch. */
+MR_INLINE const char *slot_key_bytes(const slot_key *key, const char *base)
 {
-    return base + (key->tail & ~STORED_KEY);
+    const bool is_long = slot_key_is_long(key);
+    const char *const bases[] = {(const char *)key, base};
+    return bases[is_long] + (key->tail & ~STORED_KEY & -(uint64_t)is_long);
 }
 
 /* A pair with only its key, which borrows from `key` or from `base`. */
@@ -83,16 +86,21 @@ static inline pair slot_key_pair(const slot_key *key, const char *base)
     if (!slot_key_is_long(key))
         return (pair){.key = (const char *)key, .key_size = (uint32_t)(key->tail >> 56) - 1};
     uint64_t size;
-    const char *bytes = varint_get(slot_key_place(key, base), &size);
+    const char *bytes = varint_get(slot_key_bytes(key, base), &size);
     return (pair){.key = bytes, .key_size = (uint32_t)size};
+}
+
+MR_INLINE uint64_t folded_product(uint64_t a, uint64_t b)
+{
+    __extension__ const unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
 MR_INLINE uint32_t short_key_hash(slot_key key, uint32_t partition, uint64_t seed)
 {
-    __extension__ unsigned __int128 product =
-        (unsigned __int128)(key.head ^ seed) * ((key.tail ^ 0x9e3779b97f4a7c15U) + partition);
-    return (uint32_t)((((uint64_t)(product >> 64) ^ (uint64_t)product) * 0xd6e8feb86659fd93U) >>
-                      32);
+    const uint64_t mixed =
+        folded_product(key.head ^ seed, (key.tail ^ 0x9e3779b97f4a7c15U) + partition);
+    return (uint32_t)(mixed * 0xd6e8feb86659fd93U >> 32);
 }
 
 static inline uint32_t slot_key_hash(slot_key key, uint32_t partition, uint64_t seed)
@@ -107,18 +115,30 @@ MR_INLINE bool slot_holds_short_key(const key_slot *slot, const slot_key *key, u
            slot->partition == partition;
 }
 
+MR_INLINE uint64_t differences_in_16(const char *a, const char *b)
+{
+    return (load_64(a) ^ load_64(b)) | (load_64(a + 8) ^ load_64(b + 8));
+}
+
+/* Short and medium keys take the same branches. */
 MR_INLINE bool slot_holds_key(const key_slots *self, const key_slot *slot, const slot_key *key,
                               uint32_t partition, const char *queued)
 {
-    if (!slot_key_is_long(key))
-        return slot_holds_short_key(slot, key, partition);
-    if (slot->key.head != key->head || !slot_key_is_long(&slot->key) ||
-        slot->partition != partition)
+    const bool is_long = slot_key_is_long(key);
+    if (MR_UNLIKELY(slot->key.head != key->head || slot_key_is_long(&slot->key) != is_long ||
+                    slot->partition != partition))
         return false;
-    const pair held = slot_key_pair(&slot->key, self->memory.data);
-    const pair wanted = slot_key_pair(key, queued);
-    return held.key_size == wanted.key_size &&
-           shared_bytes(held.key, wanted.key, held.key_size) == held.key_size;
+    const char *held = slot_key_bytes(&slot->key, self->memory.data);
+    const char *wanted = slot_key_bytes(key, queued);
+    const size_t beyond_16 = ((uint8_t)*wanted - (size_t)SHORT_KEY) & -(size_t)is_long;
+    if (MR_LIKELY(beyond_16 <= MEDIUM_KEY - SHORT_KEY))
+        return !(differences_in_16(held, wanted) |
+                 differences_in_16(held + beyond_16 / 2, wanted + beyond_16 / 2) |
+                 differences_in_16(held + beyond_16, wanted + beyond_16));
+    const pair first = slot_key_pair(&slot->key, self->memory.data);
+    const pair second = slot_key_pair(key, queued);
+    return first.key_size == second.key_size &&
+           shared_bytes(first.key, second.key, first.key_size) == first.key_size;
 }
 
 MR_INLINE uint32_t *index_bucket(slot_index index, uint32_t hash)

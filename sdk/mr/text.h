@@ -124,12 +124,12 @@ MR_INLINE size_t mr_find_byte(const char *data, size_t size, int separator)
     return at;
 }
 
-MR_INLINE bool mr_next_token(mr_value *rest, mr_value *token)
+/* Whether the text starts with the usual word, which ends at a space within 16 bytes.
+ * Each word waits for the one before it, so the length is simply the first space's place. A branch
+ * checks the rest, and nothing waits for a branch. */
+MR_INLINE bool mr_find_usual_word(mr_value text, size_t *length)
 {
-    mr_value text = mr_expect_text(*rest);
 #ifdef __SSE2__
-    /* Each word waits for the one before it, so the usual one is found in as few steps as can be:
-     * it ends at the first space. A branch checks that, and nothing waits for a branch. */
     if (MR_LIKELY(text.size >= 16)) {
         __m128i bytes;
         memcpy(&bytes, text.data, 16);
@@ -137,37 +137,54 @@ MR_INLINE bool mr_next_token(mr_value *rest, mr_value *token)
             (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(' ')));
         const uint32_t marks = mr_mark_bytes(text.data, 16, -1);
         if (MR_LIKELY(spaces & marks & (0 - marks) & ~1U)) {
-            const size_t length = (uint32_t)__builtin_ctz(spaces);
-            *token = mr_text(text.data, (uint32_t)length);
-            text.data += length + 1;
-            text.size -= (uint32_t)length + 1;
-            *rest = text;
+            *length = (uint32_t)__builtin_ctz(spaces);
             return true;
         }
     }
 #endif
-    for (size_t length = 0; text.size;) {
+    return false;
+}
+
+/* How many bytes come before the first blank, or the text's size. */
+MR_INLINE size_t mr_word_length(mr_value text)
+{
+    for (size_t length = 0;; length++) {
         length += mr_find_byte(text.data + length, text.size - length, -1);
-        if (MR_UNLIKELY(length == text.size)) {
-            *rest = mr_slice(text.tag, text.data + length, 0);
-            *token = mr_text(text.data, length);
-            return true;
+        if (length == text.size || MR_LIKELY(text.data[length] == ' ') ||
+            mr_is_blank(text.data[length]))
+            return length;
+    }
+}
+
+MR_INLINE bool mr_next_token(mr_value *rest, mr_value *token)
+{
+    mr_value text = mr_expect_text(*rest);
+    size_t length = 0;
+    while (!mr_find_usual_word(text, &length)) {
+        if (!text.size) {
+            *rest = text;
+            return false;
         }
-        if (MR_UNLIKELY(text.data[length] != ' ') && !mr_is_blank(text.data[length])) {
-            length++;
+        if (mr_is_blank(*text.data)) {
+            const uint32_t spaces = mr_mark_bytes(text.data, text.size, ' ') | 1;
+            const uint32_t count =
+                (uint32_t)__builtin_ctz(~spaces | 1U << (text.size < 16 ? text.size : 16));
+            text.data += count;
+            text.size -= count;
             continue;
         }
-        const char *start = text.data;
-        text.data += length + 1;
-        text.size -= (uint32_t)length + 1;
-        if (MR_LIKELY(length)) {
-            *rest = text;
-            *token = mr_text(start, length);
-            return true;
-        }
+        length = mr_word_length(text);
+        if (length < text.size)
+            break;
+        *rest = mr_slice(text.tag, text.data + length, 0);
+        *token = mr_text(text.data, length);
+        return true;
     }
+    *token = mr_text(text.data, (uint32_t)length);
+    text.data += length + 1;
+    text.size -= (uint32_t)length + 1;
     *rest = text;
-    return false;
+    return true;
 }
 
 MR_INLINE bool mr_next_field(mr_value *rest, char separator, mr_value *field)

@@ -150,6 +150,12 @@ def test_varying_numbers_keep_their_order_as_logs_fill(mrjob, memory, keys):
     assert keys > 3000 or counters["REDUCE_INPUT_RECORDS"] == keys
 
 
+def test_keys_of_every_length_that_differ_in_one_byte(mrjob):
+    words = ["a" * at + "b" + "a" * (size - at) for size in range(135) for at in range(size + 1)]
+    counters = combine_words(mrjob, [(0, 1, [word]) for word in words] * 2)
+    assert counters["REDUCE_INPUT_RECORDS"] == len(words)
+
+
 def test_one_call_outgrows_the_queue(mrjob):
     rows = [(0, 1000, ["hot"])] * 100 + zipf_rows(random.Random(13), 1, "a", 60000)
     combine_words(mrjob, rows, "--memory=16M")

@@ -83,6 +83,7 @@ START_TEST(tokens_and_fields_match_a_plain_loop)
             check_fields(text, ',');
             check_fields(text, '\0');
             check_fields(text, '\xff');
+            check_tokens(random_text(_i, size, " x\t", 3));
         }
     }
 }
