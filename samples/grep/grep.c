@@ -15,13 +15,14 @@
 
 static pcre2_code *pattern;
 static pcre2_match_data *match;
+static size_t jit_size; /* 0 if the pattern is interpreted */
 static int64_t group;
 
 static bool find(mr_task *task, mr_value line, size_t from)
 {
     PCRE2_SPTR text = (PCRE2_SPTR)line.data;
-    int result = pcre2_match(pattern, text, line.size, from, 0, match, NULL);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT) /* the interpreter keeps its stack on the heap */
+    int result = jit_size ? pcre2_jit_match(pattern, text, line.size, from, 0, match, NULL) : 0;
+    if (!jit_size || result == PCRE2_ERROR_JIT_STACKLIMIT) /* the interpreter's stack can grow */
         result = pcre2_match(pattern, text, line.size, from, PCRE2_NO_JIT, match, NULL);
     if (result < PCRE2_ERROR_NOMATCH)
         mr_fail(task, "grep.pattern backtracks too much on this line; simplify it");
@@ -67,9 +68,12 @@ static bool compile(mr_task *task, const char *source)
         pcre2_get_error_message(error, why, sizeof why);
         return mr_fail(task, "grep.pattern: %s at offset %zu; correct it", (char *)why, offset);
     }
-    /* With PCRE2_MATCH_INVALID_UTF, the JIT of PCRE2 10.42 lets these match only ASCII. */
-    if (!strstr(source, "\\D") && !strstr(source, "\\S") && !strstr(source, "\\W"))
+    /* With PCRE2_MATCH_INVALID_UTF, the JIT of PCRE2 10.42 lets these match only ASCII. And
+     * pcre2_jit_match ignores some options at the start of a pattern, such as (*NOTEMPTY). */
+    if (!strstr(source, "\\D") && !strstr(source, "\\S") && !strstr(source, "\\W") &&
+        !strstr(source, "(*"))
         pcre2_jit_compile(pattern, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(pattern, PCRE2_INFO_JITSIZE, &jit_size);
     pcre2_match_data_free(match);
     match = pcre2_match_data_create_from_pattern(pattern, NULL);
     return match || mr_fail(task, "there is no memory for grep.pattern");
