@@ -185,6 +185,8 @@ class Query:
             engines["duckdb"] = in_duckdb
         if self.polars and has_polars and not megabytes:  # it has no limit of memory
             engines["polars"] = in_polars
+        if output.partition:  # where it is by far the slowest
+            engines["clickhouse"] = engines.pop("clickhouse")
         return engines
 
 
