@@ -87,6 +87,23 @@ void sql_groups_open(sql_groups *self, sql_writer *out)
     sql_growing_groups = self;
 }
 
+static size_t max_map_bytes(const sql_groups *self)
+{
+    return size_min(sql_memory / 2, self->growing_count ? MAX_GROWING_BYTES : MAX_MAP_BYTES);
+}
+
+void sql_expect_groups(sql_groups *self, int64_t count)
+{
+    const size_t needed = (size_t)count * (SQL_STATES + self->states_size + USUAL_KEY_BYTES);
+    if (2 * needed < max_map_bytes(self))
+        self->limit = size_max(self->limit, 2 * needed);
+}
+
+void sql_leave_room_for_sets(sql_groups *self, size_t count)
+{
+    self->limit = size_max(self->limit / (count + 1), size_min(self->limit, MIN_GROWTH));
+}
+
 size_t sql_make_room(sql_groups *self, uint64_t hash, size_t size)
 {
     if (self->out)
@@ -168,7 +185,7 @@ static void adapt_to_repeats(sql_groups *self)
 {
     double distinct = count_distinct(self->sketch);
     double needed = distinct * (double)self->used / (double)self->count;
-    size_t most = size_min(sql_memory / 2, self->growing_count ? MAX_GROWING_BYTES : MAX_MAP_BYTES);
+    size_t most = max_map_bytes(self);
     if ((double)self->sent > 2 * distinct && needed < 2 * (double)most)
         self->limit = size_max(self->limit, (size_t)fmin(3 * needed, (double)most));
     else if (!self->growing_count && self->rows < (int64_t)(self->count + self->count / 4))
@@ -211,6 +228,20 @@ void sql_send_groups(sql_groups *self)
         adapt_to_repeats(self);
     self->rows = 0;
     clear(self);
+}
+
+void sql_send_group(sql_writer *out, const char *group)
+{
+    const uint64_t hash = sql_record_hash(group);
+    const size_t size = sql_record_size(group) - SQL_HEADER;
+    char *values = sql_begin_record(out, hash, size);
+    sql_end_record(out, hash, sql_copy(values, group + SQL_HEADER, size));
+}
+
+char *sql_hold_group(sql_groups *self, const char *group)
+{
+    const size_t size = sql_record_size(group);
+    return memcpy(mr_buffer_reserve(&self->pending, size + 8), group, size);
 }
 
 void sql_groups_close(sql_groups *self)

@@ -69,6 +69,8 @@ typedef struct sql_groups {
 
 /* `out` is NULL in a reducer. */
 void sql_groups_open(sql_groups *self, sql_writer *out);
+/* Lets a map's table hold this many at once, without first seeing that they repeat. */
+void sql_expect_groups(sql_groups *self, int64_t count);
 /* The table whose memory sql_bytes_reserve takes. Set it before changing a state that grows. */
 extern sql_groups *sql_growing_groups;
 void sql_groups_close(sql_groups *self);
@@ -204,5 +206,31 @@ MR_INLINE char *sql_take_group(const sql_groups *self, size_t *offset)
     *offset += sql_padded(sql_record_size(group));
     return group;
 }
+
+/* A grouping set, in a tree whose root is the first. 0 also ends a list of children. */
+typedef struct sql_set {
+    int64_t mark;
+    uint32_t first_child;
+    uint32_t next_sibling;
+} sql_set;
+
+/* For a reducer that adds a group of each set for each of its own. */
+void sql_leave_room_for_sets(sql_groups *self, size_t count);
+
+/* The number of a group's set lies before its states. It starts as 0. */
+MR_INLINE uint32_t sql_set_of(const char *group)
+{
+    return (uint32_t)sql_load(group + SQL_HEADER, 4);
+}
+
+MR_INLINE void sql_put_set(char *group, uint32_t set)
+{
+    memcpy(group + SQL_HEADER, &set, 4);
+}
+
+/* For a group whose states do not grow. */
+void sql_send_group(sql_writer *out, const char *group);
+/* Gives a copy, which stays in place while groups are added. It lasts until the next call. */
+char *sql_hold_group(sql_groups *self, const char *group);
 
 #endif

@@ -3,8 +3,10 @@
 #include "query/steps/stream.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { PARTITIONS = 256, MIN_ROWS_TO_GROUP_FIRST = 200000 };
+enum { MIN_EXPECTED_GROUPS = 10000, MIN_REPEATS = 4 };
 
 /* One function's table of groups. */
 typedef struct group_table {
@@ -123,6 +125,18 @@ static void find_or_add_group(const group_table *self, const char *group, const 
     line(c, "}");
 }
 
+/* A grouping set's keys and mark. `mark` is a C expression. */
+static list keys_of_set(code *c, list keys, const char *mark)
+{
+    list own = {0};
+    EACH(const char, key, keys)
+        list_add(
+            c->q, &own,
+            code_value(c, "%s >> %zu & 1 ? mr_null() : %s", mark, keys.count - 1 - own.count, key));
+    list_add(c->q, &own, code_value(c, "mr_long(%s)", mark));
+    return own;
+}
+
 /* Repeats the row for each grouping set, and gives that set's keys and mark. */
 static list open_sets(code *c, const relation *aggregate, list keys)
 {
@@ -134,13 +148,7 @@ static list open_sets(code *c, const relation *aggregate, list keys)
     line_in(c, &c->statics, "};");
     open_loop(c, "for (const int64_t *%s = %s; %s < %s + %zu; %s++) {", set, sets, set, sets,
               aggregate->set_count, set);
-    list own = {0};
-    EACH(const char, key, keys)
-        list_add(
-            c->q, &own,
-            code_value(c, "*%s >> %zu & 1 ? mr_null() : %s", set, keys.count - 1 - own.count, key));
-    list_add(c->q, &own, code_value(c, "mr_long(*%s)", set));
-    return own;
+    return keys_of_set(c, keys, query_format(c->q, "*%s", set));
 }
 
 /* `records` is a C expression for an sql_records. */
@@ -253,10 +261,14 @@ static void place_row(const group_table *self, const char *group, list keys, con
         line(c, "}");
 }
 
-static void add_rows(stream *rows, const relation *aggregate)
+/* `repeated_groups` is 0, or how many groups are likely to come many times each. */
+static void add_rows(stream *rows, const relation *aggregate, int64_t repeated_groups)
 {
     code *c = rows->c;
     group_table self = open_groups(c, aggregate, true);
+    if (repeated_groups)
+        line_in(c, &c->setup, "sql_expect_groups(&%s, %s.integer);", self.name,
+                bigint_parameter(c, repeated_groups));
     list like = {0};
     EACH(const definition, key, aggregate->keys)
         list_add(c->q, &like, key->value);
@@ -347,27 +359,87 @@ static bool groups_before_sets(code *c, const relation *aggregate)
            relation_input(aggregate, 0)->estimated_rows >= MIN_ROWS_TO_GROUP_FIRST;
 }
 
-/* Groups by all the keys, so that only those groups are repeated for each set, and not the rows. */
+/* Declares a tree of sql_set. Its root has all the keys, and any other set's parent is the one with
+ * the fewest keys that has all of its own. */
+static const char *declare_sets(code *c, const relation *aggregate)
+{
+    uint64_t *marks = query_alloc(c->q, (aggregate->set_count + 1) * sizeof *marks);
+    size_t count = 1;
+    for (size_t i = 0; i < aggregate->set_count; i++)
+        if (aggregate->sets[i])
+            marks[count++] = aggregate->sets[i];
+    size_t *first_children = query_alloc(c->q, count * sizeof *first_children);
+    size_t *next_siblings = query_alloc(c->q, count * sizeof *next_siblings);
+    for (size_t set = 1; set < count; set++) {
+        size_t parent = 0;
+        for (size_t i = 1; i < count; i++)
+            if (i != set && !(marks[i] & ~marks[set]) &&
+                __builtin_popcountll(marks[i]) > __builtin_popcountll(marks[parent]))
+                parent = i;
+        next_siblings[set] = first_children[parent];
+        first_children[parent] = set;
+    }
+    const char *sets = query_format(c->q, "%s_%s", c->job, code_name(c, "sets"));
+    line_in(c, &c->statics, "static const sql_set %s[] = {", sets);
+    for (size_t i = 0; i < count; i++)
+        line_in(c, &c->statics, "{%" PRIu64 ", %zu, %zu},", marks[i], first_children[i],
+                next_siblings[i]);
+    line_in(c, &c->statics, "};");
+    return sets;
+}
+
+/* Groups by all the keys first. A reducer then merges each group into those of its set's children,
+ * which it adds to the same table and so comes to later. */
 static stream *add_groups_to_sets(step_maker *maker, const relation *aggregate, list inputs,
                                   uint64_t spread)
 {
-    relation *plain = query_copy(maker->q, aggregate, sizeof *plain);
-    plain->set_count = 0;
-    plain->mark = NULL;
-    plain->spread = spread;
+    query *q = maker->q;
+    relation *finest = query_copy(q, aggregate, sizeof *finest);
+    finest->set_count = 0;
+    finest->mark = NULL;
+    finest->spread = spread;
+    finest->keys = (list){0};
+    list_add_all(q, &finest->keys, aggregate->keys);
+    list_add(
+        q, &finest->keys,
+        NEW(q, definition, aggregate->mark, expression_of_value(q, mr_long(0), (position){0})));
     EACH(stream, each, inputs)
-        add_rows(each, plain);
-    group_table finest;
-    stream *merged = merge_streams(maker, plain, inputs, &finest);
+        add_rows(each, finest, 0);
+
+    group_table self;
+    stream *merged = merge_streams(maker, finest, inputs, &self);
     code *c = merged->c;
-    group_table sets = open_groups(c, aggregate, true);
-    list keys = open_sets(c, aggregate, take_keys(&finest, "group"));
+    const char *sets = declare_sets(c, aggregate);
+    bool gives_finest = false;
+    for (size_t i = 0; i < aggregate->set_count; i++)
+        gives_finest |= !aggregate->sets[i];
+    line_in(c, &c->setup, "sql_leave_room_for_sets(&%s, %zu);", self.name, aggregate->set_count);
+    line(c, "uint32_t set = sql_set_of(group);");
+    line(c, "if (%s) sql_send_group(&%s, group);", gives_finest ? "true" : "set",
+         open_writer(c, PARTITIONS, "0"));
+    line(c, "group = sql_hold_group(&%s, group);", self.name);
+    list keys = take_keys(&self, "group");
+    keys.count--;
+    open_loop(c, "for (set = %s[set].first_child; set; set = %s[set].next_sibling) {", sets, sets);
+    keys = keys_of_set(c, keys, query_format(q, "%s[set].mark", sets));
     line(c, "char *wider;");
-    place_row(&sets, "wider", keys, NULL, NULL);
+    find_or_add_group(&self, "wider", emit_hash(c, self.like, keys), keys);
+    line(c, "sql_put_set(wider, set);");
     for (size_t i = 0; i < aggregate->definitions.count; i++)
-        emit_aggregate_merge(c, call_at(&sets, i), state_in(&sets, "wider", i),
-                             state_in(&finest, "group", i));
+        emit_aggregate_merge(c, call_at(&self, i), state_in(&self, "wider", i),
+                             state_in(&self, "group", i));
     return merged;
+}
+
+static int64_t count_repeated_groups(const step_maker *maker, const relation *aggregate)
+{
+    const double groups = aggregate->estimated_rows;
+    const double rows_per_map =
+        relation_input(aggregate, 0)->estimated_rows / fmax(maker->limits->reducers, 2);
+    return groups >= MIN_EXPECTED_GROUPS && groups <= INT32_MAX &&
+                   groups * MIN_REPEATS < rows_per_map
+               ? (int64_t)groups
+               : 0;
 }
 
 list aggregate_streams(step_maker *maker, relation *aggregate, column_set needed)
@@ -383,7 +455,7 @@ list aggregate_streams(step_maker *maker, relation *aggregate, column_set needed
         inputs = LIST(q, add_groups_to_sets(maker, aggregate, inputs, spread));
     else
         EACH(stream, each, inputs)
-            add_rows(each, aggregate);
+            add_rows(each, aggregate, count_repeated_groups(maker, aggregate));
     group_table self;
     stream *merged = merge_streams(maker, aggregate, inputs, &self);
     merged->spread = spread_items(q, aggregate->columns, aggregate->spread);

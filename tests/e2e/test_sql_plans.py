@@ -71,6 +71,16 @@ def test_sets_of_many_rows_are_made_from_the_finest_groups(mrjob, tables):
     assert_as_duckdb(mrjob, query, tables)
 
 
+def test_sets_that_lack_the_finest_are_made_in_little_memory(mrjob, tables):
+    query = (
+        "SELECT count(*), sum(n * n), sum(n * shop), sum(s), count(t), count(price) FROM"
+        " (SELECT shop, price, t, count(*) AS n, sum(i) AS s"
+        " FROM (SELECT *, concat('text ', i % 41) AS t FROM sales) s"
+        " GROUP BY GROUPING SETS ((), (t), (shop, price), (price), (t, shop))) g"
+    )
+    assert_as_duckdb(mrjob, query, tables, *SPILLING)
+
+
 def test_windows_stay_in_the_reducers_that_have_their_partitions(mrjob, tables):
     """The last window has other partitions, and then too many rows to sort at once."""
     query = """
