@@ -6,7 +6,7 @@
  */
 #include "query/planner/passes.h"
 
-enum { MAX_KEYS = 64, MIN_VALUES = 256, FEW_ROWS = 100000 };
+enum { MAX_KEYS = 64, MIN_VALUES = 256, FEW_ROWS = 100000, FEW_GROUPS = 25000 };
 
 /* One column must have enough values, since several may depend on each other. */
 static bool has_many_values(const estimates *known, const column *key)
@@ -19,7 +19,7 @@ static uint64_t choose_keys(const estimates *known, const relation *rows, list k
 {
     uint64_t spread = 0;
     bool suffices = relation_input(rows, 0)->estimated_rows <= FEW_ROWS ||
-                    (rows->kind == RELATION_AGGREGATE && rows->estimated_rows <= FEW_ROWS / 4);
+                    (rows->kind == RELATION_AGGREGATE && rows->estimated_rows <= FEW_GROUPS);
     for (size_t i = 0; i < keys.count && i < MAX_KEYS; i++) {
         if (!keys.items[i] || !list_holds(wanted, keys.items[i]))
             continue;
