@@ -34,7 +34,8 @@ def statements(bench: Bench) -> list[str]:
     columns = "id bigint, product string, cents bigint"
     return [
         "DROP TABLE IF EXISTS sales",
-        f"CREATE EXTERNAL TABLE IF NOT EXISTS raw ({columns}, shop int)"
+        "DROP TABLE IF EXISTS raw",
+        f"CREATE EXTERNAL TABLE raw ({columns}, shop int)"
         f" ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '{source(bench)}'",
         f"CREATE EXTERNAL TABLE sales ({columns}) PARTITIONED BY (shop int)"
         f" STORED AS PARQUET LOCATION '{bench.out}' TBLPROPERTIES ('parquet.compression'='SNAPPY')",
