@@ -72,7 +72,8 @@ MR_INLINE void enqueue(collector *self, slot_key key, bool is_short, uint32_t pa
                        uint64_t value)
 {
     combine_queue *queue = &self->table.queue;
-    const uint32_t hash = (is_short ? short_key_hash : slot_key_hash)(key, partition, queue->seed);
+    const uint32_t hash = is_short ? short_key_hash(key, partition, queue->seed)
+                                   : slot_key_hash(key, partition, queue->seed);
     if (MR_UNLIKELY(!combine_queue_add(queue, key, hash, partition, value)))
         grow_or_drain_queue(self);
 }
@@ -108,7 +109,7 @@ static slot_key make_key(collector *self, const pair *of)
 static inline void check_share(collector *self)
 {
     const combine_queue *queue = &self->table.queue;
-    if (MR_UNLIKELY(queue->bytes.size > queue->share / 2)) {
+    if (MR_UNLIKELY(queue->bytes.size > queue->batch_bytes)) {
         self->pause_requested = true;
         if (queue->bytes.size > queue->share)
             combine_table_drain(&self->table, false);
@@ -218,7 +219,7 @@ static void emit_bytes_to_table(mr_task *task, mr_value key, mr_value value)
     const size_t start = queue->bytes.size;
     if (MR_UNLIKELY(size > SHORT_VALUE || !can_overread(key.data, key_size) ||
                     start + SHORT_VALUE + PAIR_SLACK >= queue->bytes.capacity ||
-                    start + SHORT_VALUE > queue->share / 2)) {
+                    start + SHORT_VALUE > queue->batch_bytes)) {
         emit_object_to_table(task, key, value);
         return;
     }

@@ -15,7 +15,7 @@ typedef struct collector {
     uint64_t value_word;
     uint64_t unchecked_size; /* records up to this size need no closer look */
     size_t pause_room;       /* spill with the combiner once the sorter has less room */
-    uint64_t records; /* apart from those of an open table */
+    uint64_t records;        /* apart from those of an open table */
     uint64_t bytes;
 
     mr_task *task;

@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { BATCH = 1024, MIN_CAPACITY = 4 * BATCH, MAX_SHARE = 1 << 27 };
+enum { BATCH = 1024, MIN_CAPACITY = 4 * BATCH, BATCH_BYTES = 1 << 20, MAX_SHARE = 1 << 30 };
 
 /* Unlike XXH3, it takes no branch on the size. */
 static uint64_t medium_key_hash(const char *key, size_t size, uint64_t seed)
@@ -68,7 +68,8 @@ void combine_queue_init(combine_queue *self, size_t memory)
                             .all_bits = UINT64_MAX,
                             .records = mr_alloc((MIN_CAPACITY + QUEUE_SLACK) * sizeof *self->at),
                             .capacity = MIN_CAPACITY,
-                            .share = size_min(memory / 2, MAX_SHARE)};
+                            .share = size_min(memory / 2, MAX_SHARE),
+                            .batch_bytes = size_min(memory / 4, BATCH_BYTES)};
     combine_queue_clear(self);
 }
 

@@ -33,7 +33,8 @@ typedef struct combine_queue {
     size_t long_keys;
     queued_record *records;
     size_t capacity;
-    size_t share; /* of the memory, for the records and again for their bytes */
+    size_t batch_bytes; /* with more, it should be taken though it has few records */
+    size_t share;       /* of the memory, for the records and again for their bytes */
 } combine_queue;
 
 void combine_queue_init(combine_queue *self, size_t memory);
