@@ -70,7 +70,8 @@ def main() -> None:
                 next(iter(workload.engines.values()))(bench)
             return
         if "matrix" in options.names:  # any other names choose among its workloads
-            print(matrix.run(bench, plan, [name for name in options.names if name != "matrix"]))
+            only = [name for name in options.names if name != "matrix"]
+            print(matrix.run(bench, plan, only), flush=True)
             return
         results = {}
         try:

@@ -65,9 +65,10 @@ def kind_of(path: Path) -> str:
 
 
 def remove_unneeded(bench: Bench, later: Collection[Result]) -> None:
+    """Nested folders stay until the end, since they hold small files that are slow to remove."""
     needed = {kind_of(path) for result in later for path in result.inputs}
     for path in bench.data.iterdir():
-        if kind_of(path) not in needed:
+        if kind_of(path) not in needed and not any(path.glob("*/*")):
             remove(path)
 
 
