@@ -150,7 +150,7 @@ static bool split_splittable(mr_task *task, const mr_split *whole, const mr_code
                              mr_splits *splits, bool converted)
 {
     uint64_t workers = workers_for(whole, splits);
-    bool size_given = mr_property(task, SETTING_SPLIT_SIZE, NULL);
+    bool size_given = !codec->ignores_split_size && mr_property(task, SETTING_SPLIT_SIZE, NULL);
     if (!converted && size_given && whole->file_size > splits->target_size)
         return split_blocks(task, whole, codec, splits, splits->target_size);
     if (!converted && workers >= (codec->skip_block ? 2 : MIN_MEASURING_CORES))
@@ -183,7 +183,7 @@ static bool split_file(mr_task *task, const mr_split *whole, mr_source_kind kind
     const mr_codec *codec;
     if (!find_input_codec(task, whole, &codec))
         return false;
-    bool by_size = !codec || codec->next_block;
+    bool by_size = !codec || (codec->next_block && !codec->ignores_split_size);
     if (workers_for(whole, splits) == 1 && !(by_size && whole->file_size > splits->target_size)) {
         splits->add(splits, whole);
         return true;

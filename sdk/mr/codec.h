@@ -58,6 +58,9 @@ typedef struct mr_codec {
      * all, and forgets them. add_joined counts them as joined by another state. */
     uint64_t (*take_joined)(void *state);
     void (*add_joined)(void *state, uint64_t taken);
+
+    /* Hadoop cannot split such a file, so a script may count on getting a small one whole. */
+    bool ignores_split_size;
 } mr_codec;
 
 #define MR_CODEC(...) MR_DECLARE(MR_PLUGIN_CODEC, mr_codec, __VA_ARGS__)

@@ -124,7 +124,7 @@ def test_bzip2_splits_have_true_offsets(mrjob):
 
 
 def test_snappy_splits_at_blocks_of_any_number_of_chunks(mrjob):
-    text = lines(20_000)
+    text = random.Random(1).randbytes(1_200_000).hex("\n", 20).encode() + b"\n"
     mrjob("identity", "--reducers=0", mrjob.write("plain", text), "expected")
     packed = b""
     for number, at in enumerate(range(0, len(text), 90_000)):
@@ -133,7 +133,7 @@ def test_snappy_splits_at_blocks_of_any_number_of_chunks(mrjob):
         for piece in (b"", *(block[i : i + step] for i in range(0, len(block), step))):
             chunk = pyarrow.compress(piece, "snappy", asbytes=True)
             packed += len(chunk).to_bytes(4, "big") + chunk
-    options = ["identity", "--reducers=0", "--split-size=100000"]
+    options = ["identity", "--reducers=0", "--workers=4"]
     mrjob(*options, mrjob.write("in.snappy", packed), "out")
     assert len(parts(mrjob.folder / "out")) >= 4
     assert mrjob.output() == mrjob.output("expected")

@@ -53,11 +53,12 @@ static bool decompress_avro(mr_task *task, void *state, const char *data, size_t
 
 MR_CODEC(.name = "snappy",
          .aliases = ".snappy SnappyCodec org.apache.hadoop.io.compress.SnappyCodec",
-         .summary = "Snappy in Hadoop's framing; splittable", .extension = ".snappy",
+         .summary = "Snappy in Hadoop's framing", .extension = ".snappy",
          .java_class = "org.apache.hadoop.io.compress.SnappyCodec", .create = create,
          .destroy = chunks_destroy, .compress = chunks_compress, .decompress = chunks_decompress,
          .decode = chunks_decode, .block_size = (size_t)4 * HADOOP_CHUNK_SIZE,
-         .next_block = snappy_next_block, .skip_block = snappy_skip_block);
+         .next_block = snappy_next_block, .skip_block = snappy_skip_block,
+         .ignores_split_size = true);
 
 MR_CODEC(.name = "avro-snappy", .summary = "a raw Snappy block and a CRC-32, inside Avro files",
          .create = create, .destroy = chunks_destroy, .compress = compress_avro,
