@@ -1,5 +1,6 @@
 /* emit.c - --emit-c: a query's steps as C files, and a script that runs them as ordinary jobs. */
 #include "base/escape.h"
+#include "base/words.h"
 #include "cli/sql/session.h"
 #include "cli/warehouse/warehouse.h"
 #include "context/secrets.h"
@@ -41,9 +42,11 @@ static void add_properties(session *self, query *q, const planned_query *planned
     for (size_t i = 0; (each = properties_at(&all, i)); i++) {
         const setting_row *row = setting_named(each->name);
         char *rest = query_format(q, "%s", each->value);
-        for (const char *value; each->origin > FROM_SITE && !secret_named(each->name) &&
-                                strcmp(each->name, SETTING_WAREHOUSE) != 0 &&
-                                (value = strsep(&rest, row && row->repeats ? "\n" : ""));)
+        /* The user may edit a job, so that its maps no longer have the same conditions. */
+        const bool is_wanted = each->origin > FROM_SITE && !secret_named(each->name) &&
+                               !is_listed(each->name, SETTING_WAREHOUSE " " SETTING_BALANCE);
+        for (const char *value;
+             is_wanted && (value = strsep(&rest, row && row->repeats ? "\n" : ""));)
             add_definition(q, out, each->name, value);
     }
     properties_free(&all);

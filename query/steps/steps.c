@@ -196,7 +196,7 @@ static void add_in_order(query *q, list *steps, query_step *step)
         set_parameters(q, step, step->reducer);
     /* A user's function might give each map another constant to test for. */
     if (has_conditions(step) && !calls_users_code(q, step))
-        step_set(q, step, "mrjob.input.parquet.balance", "true");
+        step_set(q, step, SETTING_BALANCE, "true");
     step->index = steps->count;
     list_add(q, steps, step);
 }

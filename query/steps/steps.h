@@ -7,6 +7,8 @@
 
 #define BUCKETS_OUTPUT "buckets"
 
+#define SETTING_BALANCE "mrjob.input.parquet.balance"
+
 typedef struct step_setting {
     const char *name;
     const char *value;
