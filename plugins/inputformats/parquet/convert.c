@@ -1,12 +1,12 @@
 #include "convert.h"
 
 #include "base/varint.h"
+#include "common/text/uuid.h"
 #include "common/time/hybrid_calendar.h"
 
 #include <math.h>
 #ifdef __x86_64__
 #include "base/byte_masks.h"
-#include "common/text/uuid.h"
 #endif
 
 enum { BILLION = 1000000000 };
