@@ -141,8 +141,9 @@ static int run_attempts(const char *const *argv, bool has_users_job)
         if (has_users_job && !plain_job_is_alone())
             return status;
         (void)fflush(NULL);
-        if (status || count == MAX_ATTEMPTS || !shrink_to_fit() || !forget_attempt(task_current()) ||
-            !socket_send(driver_socket, "", 1) || kill(getppid(), SIGCHLD) != 0)
+        if (status || count == MAX_ATTEMPTS || !shrink_to_fit() ||
+            !forget_attempt(task_current()) || !socket_send(driver_socket, "", 1) ||
+            kill(getppid(), SIGCHLD) != 0)
             _exit(status);
         cache_unmap_derived();
         if (moves)

@@ -189,11 +189,12 @@ const pig_field *pig_fold_bag(query *q, position place, const char *name, const 
                         : pig_open_bag(q, place, bag);
     const expression *item = counts_all ? NULL : folded_value(at, name);
     /* As in Java, a NaN wins both MIN and MAX. */
-    const mr_schema *real = item && *name == 'M' && is_real(item->schema) ? item->schema : NULL;
-    if (real)
+    const expression *given = item;
+    const bool is_keyed = item && *name == 'M' && is_real(item->schema);
+    if (is_keyed)
         item = pig_call(q, place, query_format(q, "pig_real_key($0, %d)", name[1] == 'I'),
                         simple_schema(q, MR_SCHEMA_BIGINT), LIST(q, item));
-    else if (item && *name == 'C' && !at.each && at.bag->view->is_distinct)
+    else if (item && *name == 'C' && at.bag->view && at.bag->view->is_distinct)
         item = pig_key(q, item);
     const char *aggregate = *name == 'C'     ? "count"
                             : *name == 'S'   ? "sum"
@@ -207,8 +208,9 @@ const pig_field *pig_fold_bag(query *q, position place, const char *name, const 
             : pig_aggregate(at.bag->view, is_total ? pig_total_call(q, place, item, *name == 'A')
                                                    : make_call(q, place, aggregate,
                                                                item ? LIST(q, item) : (list){0}));
-    if (real)
-        result = pig_call(q, place, "pig_real_of_key($0, (mr_kind)$r->id)", real, LIST(q, result));
+    if (is_keyed)
+        result = pig_call(q, place, "pig_real_of_key($0, (mr_kind)$r->id)", given->schema,
+                          LIST(q, result));
     if (*name == 'A' && !is_total)
         result = pig_convert(q, place, result, simple_schema(q, MR_SCHEMA_DOUBLE));
     const mr_schema *origin = *name != 'A' && pig_is_bigdecimal(result->schema)

@@ -32,7 +32,9 @@ FILES = {
     ),
     "zeros.tsv": "".join(
         f"{i // 5}\t{cell}\t{i}\n"
-        for i, cell in enumerate("0.0 -0.0 0.0 -0.0 2 NaN -1 NaN 1 -Infinity -0.0 0.0".split())
+        for i, cell in enumerate(
+            (0.0, -0.0, 0.0, -0.0, 2, "NaN", -1, "NaN", 1, "-Infinity", -0.0, 0.0)
+        )
     ),
     "words.txt": 'the cat, the "dog" (and) a*b\n\n  the end\t. \ncafé the\n',
     "macros.pig": """
