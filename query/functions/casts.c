@@ -77,7 +77,9 @@ static const char *cast_code(code *c, const expression *call)
     if ((is_whole(from) || from->id == MR_SCHEMA_DECIMAL) && to->id == MR_SCHEMA_DECIMAL)
         return emit_strict(c, values, "sql_rescale(%s, %s, %d, %s)", place, value, from->scale,
                            code_tag(c, to));
-    return emit_strict(c, values, "sql_cast(%s, %s, %s)", place, value, code_schema(c, to));
+    return emit_strict(c, values, "sql_cast%s(%s, %s, %s)",
+                       is_call_of(call, "unrounded_cast") ? "_unrounded" : "", place, value,
+                       code_schema(c, to));
 }
 
 static const char *saturating_code(code *c, const expression *call)
@@ -112,6 +114,7 @@ const function cast_functions[] = {
     STRICT("try_cast", "TRY_CAST(a AS type)", "The same, but null for a value that does not fit.",
            .types = refuse_call, .code = cast_code),
     STRICT("saturating_cast", "a < b", NULL, .types = refuse_call, .code = saturating_code),
+    STRICT("unrounded_cast", "a < b", NULL, .types = refuse_call, .code = cast_code),
     TAKES_NULLS("typeof", "typeof(a)", "The name of its type.", .types = typeof_types),
     TAKES_NULLS("current_database", "current_database()", "The database that USE chose.",
                 .types = database_types),

@@ -4,9 +4,29 @@
 /* A longer list after IN is sorted once and searched. */
 enum { MAX_LISTED_TESTS = 8 };
 
+/* Text that is rounded to this many places loses no more than a double would. */
+enum { AMPLE_PLACES = 15 };
+
+static void apply_cast(query *q, expression *call, size_t index, const char *name,
+                       const mr_schema *schema)
+{
+    const expression *value = argument_of(call, index);
+    call->arguments.items[index] =
+        (void *)expression_new(q, &(expression){.kind = EXPRESSION_CALL,
+                                                .schema = schema,
+                                                .place = value->place,
+                                                .function = function_named(name),
+                                                .arguments = LIST(q, value)});
+}
+
 static void cast_comparable(query *q, expression *call, size_t index, const mr_schema *schema)
 {
-    cast_argument(q, call, index, schema);
+    const expression *value = argument_of(call, index);
+    if (value->schema->id == MR_SCHEMA_STRING && value->kind != EXPRESSION_LITERAL &&
+        schema->id == MR_SCHEMA_DECIMAL && schema->scale < AMPLE_PLACES)
+        apply_cast(q, call, index, "unrounded_cast", schema);
+    else
+        cast_argument(q, call, index, schema);
     call->arguments.items[index] = (void *)make_comparable(q, argument_of(call, index));
 }
 
@@ -46,12 +66,7 @@ static bool saturate_argument(query *q, expression *call, size_t index, const mr
     const mr_schema *own = decimal_for(q, value);
     if (own->precision - own->scale <= schema->precision - schema->scale)
         return false;
-    call->arguments.items[index] =
-        (void *)expression_new(q, &(expression){.kind = EXPRESSION_CALL,
-                                                .schema = schema,
-                                                .place = value->place,
-                                                .function = function_named("saturating_cast"),
-                                                .arguments = LIST(q, value)});
+    apply_cast(q, call, index, "saturating_cast", schema);
     return true;
 }
 
@@ -71,10 +86,34 @@ void cast_for_comparison(query *q, expression *call, size_t step, size_t end)
             cast_comparable(q, call, i, common);
 }
 
+/* As in Hive, text is compared as text with the texts of a list, even if it also has numbers.
+ * Gives the call as two, or NULL if its list is not mixed so. */
+static const expression *split_mixed_list(query *q, const expression *call)
+{
+    const expression *tested = argument_of(call, 0);
+    list texts = LIST(q, tested);
+    list others = LIST(q, tested);
+    bool has_number = false;
+    for (size_t i = 1; tested->schema->id == MR_SCHEMA_STRING && i < call->arguments.count; i++) {
+        const expression *item = argument_of(call, i);
+        has_number |= is_number(item->schema);
+        list_add(q, item->schema->id == MR_SCHEMA_STRING ? &texts : &others, item);
+    }
+    if (!has_number || texts.count == 1)
+        return NULL;
+    return CALL(q, call->place, "or", make_call(q, call->place, "in", texts),
+                make_call(q, call->place, "in", others));
+}
+
 static void comparison_types(query *q, expression *call)
 {
     size_t count = is_call_of(call, "between") ? 3 : 2;
     expect_arguments(q, call, count, is_call_of(call, "in") ? SIZE_MAX : count);
+    const expression *split = is_call_of(call, "in") ? split_mixed_list(q, call) : NULL;
+    if (split) {
+        *call = *split;
+        return;
+    }
     cast_for_comparison(q, call, 1, call->arguments.count);
     call->schema = simple_schema(q, MR_SCHEMA_BOOLEAN);
 }

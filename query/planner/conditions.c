@@ -100,8 +100,9 @@ bool relation_is_volatile(query *q, relation *self)
 
 static bool is_cast_of_text(const expression *part)
 {
-    static const char *const readers[] = {"cast",   "hour",           "minute",
-                                          "second", "unix_timestamp", "to_unix_timestamp"};
+    static const char *const readers[] = {
+        "cast",           "unrounded_cast",   "hour", "minute", "second",
+        "unix_timestamp", "to_unix_timestamp"};
     bool reads = false;
     for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
         reads |= is_call_of(part, readers[i]);

@@ -274,6 +274,19 @@ mr_value sql_cast(const mr_value *place, mr_value value, const mr_schema *schema
                  : "use try_cast for a null, or SET mrjob.sql.lenient=true for Hive's result");
 }
 
+mr_value sql_cast_unrounded(const mr_value *place, mr_value text, const mr_schema *decimal)
+{
+    mr_decimal number;
+    if (!mr_decimal_parse(mr_trim(text), &number) || number.scale <= decimal->scale ||
+        !(number.digits % mr_power_of_ten(number.scale - decimal->scale)))
+        return sql_cast(place, text, decimal);
+    return sql_fail(*place,
+                    "\"%.*s\" has more places than the %s with which it is compared; cast both to "
+                    "double, or to a decimal with more places",
+                    text.size < MAX_SHOWN_BYTES ? (int)text.size : MAX_SHOWN_BYTES, text.data,
+                    decimal->text);
+}
+
 mr_value sql_clock_of_text(mr_value place, mr_value text)
 {
     mr_value rest = text;

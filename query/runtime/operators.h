@@ -185,6 +185,8 @@ mr_value sql_clock_of_text(mr_value place, mr_value text);
 /* casts.c */
 
 mr_value sql_cast(const mr_value *place, mr_value value, const mr_schema *schema);
+/* The same from text to a decimal, but it fails where that would round. */
+mr_value sql_cast_unrounded(const mr_value *place, mr_value text, const mr_schema *decimal);
 /* Java's cast of a real: the nearest int or long, and 0 for NaN. */
 int64_t sql_saturated(double real, mr_kind kind);
 /* A scalar as Hive's cast to string spells it. */

@@ -33,6 +33,21 @@ def test_what_hive_lacks_or_refuses(mrjob):
     assert rows_of(mrjob, query) == [[False, True, 2, 1, None, None]]
 
 
+def test_text_in_a_mixed_list_is_compared_as_text(mrjob):
+    mrjob.write("t.csv", "s\n01\n1\n2.0\n")
+    query = "SELECT s IN ('01', 2), s NOT IN ('01', 2, NULL) FROM 't.csv'"
+    found = mrjob("sql", "--schema=s string", query).stdout
+    assert found == b"true\tfalse\nfalse\tNULL\ntrue\tfalse\n"
+
+
+def test_text_is_never_rounded_to_match_a_wide_decimal(mrjob):
+    mrjob.write("t.csv", f"s,d\n{10**30}.0,{10**30}\n1.4,1\n")
+    query = "SELECT s = d FROM 't.csv' WHERE d {} 1"
+    schema = "--schema=s string, d decimal(38,0)"
+    assert mrjob("sql", schema, query.format(">")).stdout == b"true\n"
+    assert '"1.4" has more places' in mrjob.fails("sql", schema, query.format("="), status=1)
+
+
 def test_decimals_are_compared_with_all_their_places(mrjob):
     large = 10**37
     (mrjob.folder / "t.csv").write_text(f"a,b\n1,1.4\n2,2\n{large},9\n-{large},-9\n,0\n")
